@@ -1,0 +1,231 @@
+"""Everything that a node pack needs: `@node`, `Pack`, and what a running node may ask for."""
+
+import inspect
+import typing
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, TypeVar, overload
+
+from wireloom.events import Usage
+from wireloom.graph import Node
+from wireloom.settings import Connection, Limits
+from wireloom.signature import Signature, function_signature
+from wireloom.slots import Slots
+
+T = TypeVar("T")
+C = TypeVar("C", bound="Closable")
+
+
+class Closable(Protocol):
+    async def close(self) -> None: ...
+
+
+class Service(Closable, Protocol):
+    """The live side of a connection. It is made on first use and lives on the engine's loop."""
+
+    async def models(self) -> list[str]:
+        """What is installed there."""
+
+    async def check(self) -> str:
+        """One line on its state, or a WireloomError that says what to do."""
+
+
+class Services(Protocol):
+    """The user's connections, and what stays alive between runs."""
+
+    @property
+    def limits(self) -> Limits: ...
+
+    def connections(self, role: str | None = None) -> list[Connection]:
+        """Those saved by the user, then those that packs supply."""
+
+    def connection(self, name: str, role: str | None = None) -> Connection:
+        """By name, or a WireloomError that lists those there are."""
+
+    def default(self, role: str) -> Connection | None:
+        """The connection that the user chose for a role, if they did."""
+
+    def service(self, connection: Connection) -> Any:
+        """The one `Service` for this connection, as its kind's `open` made it."""
+
+    def shared(self, make: Callable[[Limits], C]) -> C:
+        """The one object from `make`, such as a pool of workers. It is closed with the engine."""
+
+
+class Step(Protocol):
+    """What a step's work may do. None of it happens when the step's result is already known."""
+
+    async def take(self, slots: Slots, group: str = "") -> None:
+        """Wait for a slot, and hold it until the work ends."""
+
+    async def begin_effect(self) -> None:
+        """Call just before doing what is unsafe to do twice. Resume then asks before redoing it."""
+
+    def report(self, label: str, request: Any) -> None:
+        """Record the exact request, for history."""
+
+    async def generate(
+        self,
+        work: Callable[[], Awaitable[tuple[T, Usage]]],
+        *,
+        label: str,
+        request: Any,
+        identity: str | None,
+        repeatable: bool,
+        slots: Slots,
+        group: str,
+    ) -> T:
+        """One model call: reuse an answer if that is allowed, else take a slot and `work`.
+
+        `request` is all that is sent. `identity` names the server and the model's digest, and is
+        None if there is no digest. `repeatable` means a fixed seed or temperature 0. `group` is
+        the model. `label` tells the user who answered.
+        """
+
+
+class Context(Services, Protocol):
+    """A node function gets this by annotating its first parameter with it.
+
+    `folder` is the graph's own, `out` is where the run's files go, and `attempt` is 0 until a
+    retry, which should move a fixed seed on by that much.
+    """
+
+    node: Node
+    folder: Path
+    out: Path
+    attempt: int
+    resumed: bool
+
+    async def step(
+        self, request: Any, work: Callable[[Step], Awaitable[T]], *, model: bool = False
+    ) -> T:
+        """Do `work` once, and have its result on disk before returning it.
+
+        Resume runs the function again and gets the recorded result if `request` is the same, so
+        chance, clocks and the outside world belong inside. Set `model` if the work calls
+        `Step.generate`, which then decides about caching.
+        """
+
+    async def thread(self, function: Callable[..., T], *arguments: Any) -> T:
+        """Run blocking code off the loop. Stop abandons it."""
+
+    def text(self, fragment: str | None, *, thinking: bool = False) -> None:
+        """Stream part of the answer. None discards what was streamed so far."""
+
+    def progress(self, done: float, total: float, label: str = "") -> None: ...
+
+    def log(self, text: str) -> None: ...
+
+    def status(self, reason: str) -> None:
+        """Say what the node is waiting for, or with "" that it is working again."""
+
+    def waiting(self, reason: str) -> AbstractContextManager[None]:
+        """Like `status`, for a wait that does not count towards the node's `timeout`."""
+
+
+class Code(NamedTuple):
+    """For a type whose nodes have source, in the key `code` or in the `file` that they name.
+
+    `ports` reads a node's signature from its `code` without running it, or raises CodeError.
+    """
+
+    language: str
+    starter: str
+    ports: Callable[[Node], Signature]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class NodeType:
+    """`output` names the port for the function's value; None if it returns a dict of outputs."""
+
+    name: str
+    function: Callable[..., Any]
+    signature: Signature
+    output: str | None
+    category: str
+    takes_context: bool
+    is_async: bool
+    pure: bool
+    effect: bool
+    calls_model: bool
+    code: Code | None
+
+
+@overload
+def node(function: Callable[..., Any], /) -> NodeType: ...
+@overload
+def node(
+    *,
+    name: str = "",
+    output: str = "result",
+    category: str = "",
+    pure: bool = False,
+    effect: bool = False,
+    calls_model: bool = False,
+    code: Code | None = None,
+) -> Callable[[Callable[..., Any]], NodeType]: ...
+def node(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str = "",
+    output: str = "result",
+    category: str = "",
+    pure: bool = False,
+    effect: bool = False,
+    calls_model: bool = False,
+    code: Code | None = None,
+) -> Any:
+    """Make a node type from a typed function. Its signature and docstring are all it declares.
+
+    A function is one step: on a thread, or on the engine's loop if it is async. An async function
+    that takes a `Context` makes its own steps instead. A `pure` one is quick and depends only on
+    its inputs, so it is called in line and never recorded as a step. One with an `effect` is
+    unsafe to do twice. `calls_model` lets the editor count a run's calls beforehand.
+    """
+
+    def declare(function: Callable[..., Any]) -> NodeType:
+        hints = typing.get_type_hints(function)
+        takes_context = hints.get(next(iter(inspect.signature(function).parameters), "")) is Context
+        is_async = inspect.iscoroutinefunction(function)
+        if pure and (takes_context or is_async):
+            raise TypeError(f"{function.__name__}: a pure node is a plain def with no Context")
+        return NodeType(
+            name or function.__name__,
+            function,
+            function_signature(function, output, skip=takes_context),
+            None if typing.is_typeddict(hints.get("return")) else output,
+            category,
+            takes_context,
+            is_async,
+            pure,
+            effect,
+            calls_model,
+            code,
+        )
+
+    return declare(function) if function else declare
+
+
+class ServiceKind(NamedTuple):
+    """A kind of connection. `role` is what it serves, such as `chat`, `image` or `http`."""
+
+    name: str
+    role: str
+    help: str
+    open: Callable[[Connection, Limits], Service]
+
+
+@dataclass(frozen=True)
+class Pack:
+    """What an entry point in the group `wireloom.packs` names.
+
+    Its nodes are `ENTRY_POINT_NAME.NODE` in graphs. `connections` gives those that exist without
+    any set-up; a saved one of the same name replaces it.
+    """
+
+    nodes: Sequence[NodeType]
+    kinds: Sequence[ServiceKind] = ()
+    connections: Callable[[], Sequence[Connection]] = field(default=tuple)

@@ -1,0 +1,12 @@
+"""The built-in pack. Its modules import their libraries only when a node runs."""
+
+from wireloom.pack import Pack
+from wireloom_nodes import data, image, llm, proc
+
+_PARTS = (llm.pack, proc.pack, image.pack, data.pack)
+
+pack = Pack(
+    nodes=[node for part in _PARTS for node in part.nodes],
+    kinds=[kind for part in _PARTS for kind in part.kinds],
+    connections=lambda: [connection for part in _PARTS for connection in part.connections()],
+)

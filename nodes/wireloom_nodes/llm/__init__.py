@@ -1,0 +1,3 @@
+from wireloom.pack import Pack
+
+pack = Pack([])
