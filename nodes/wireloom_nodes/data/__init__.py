@@ -1,3 +1,6 @@
-from wireloom.pack import Pack
+"""The everyday nodes: text, files, data, the web and flow."""
 
-pack = Pack([])
+from wireloom.pack import Pack
+from wireloom_nodes.data import flow, text
+
+pack = Pack([text.template, flow.first])
