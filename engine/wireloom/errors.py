@@ -98,12 +98,12 @@ def list_failures(failures: Sequence[Failure]) -> str:
     return "\n".join(lines)
 
 
-def suggest(name: object, known: Iterable[str], listing: str = "") -> str:
+def suggest(name: object, known: Iterable[str], listing: str = "", closeness: float = 0.6) -> str:
     """A sentence to end a message with: the nearest known name, else all after `listing`."""
     import difflib
 
     names = {option.casefold(): option for option in known}
-    near = difflib.get_close_matches(str(name).casefold(), names, n=1)
+    near = difflib.get_close_matches(str(name).casefold(), names, n=1, cutoff=closeness)
     if near:
         return f" Did you mean '{names[near[0]]}'?"
     if listing and 0 < len(names) <= 20:

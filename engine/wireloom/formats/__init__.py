@@ -1,0 +1,20 @@
+"""Graph files in JSON and YAML: reading with line numbers, and saving only what changed."""
+
+from wireloom.formats.graph_file import (
+    SUFFIXES,
+    ChangedOnDisk,
+    GraphFile,
+    dump_graph,
+    parse_graph,
+    read_graph,
+    read_source,
+    save_graph,
+)
+from wireloom.formats.json_text import dump_json, parse_json
+from wireloom.formats.spans import SyntaxFault
+from wireloom.formats.yaml_read import parse_yaml
+
+__all__ = [
+    "SUFFIXES", "ChangedOnDisk", "GraphFile", "SyntaxFault", "dump_graph", "dump_json",
+    "parse_graph", "parse_json", "parse_yaml", "read_graph", "read_source", "save_graph",
+]  # fmt: skip

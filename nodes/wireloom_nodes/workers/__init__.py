@@ -1,0 +1,5 @@
+"""Killable subprocesses, for procs and embedded models alike."""
+
+from wireloom_nodes.workers.process import Worker, WorkerDied
+
+__all__ = ["Worker", "WorkerDied"]
