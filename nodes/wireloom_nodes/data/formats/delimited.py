@@ -1,0 +1,97 @@
+"""CSV and TSV."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from wireloom.errors import WireloomError
+from wireloom.values import to_text
+from wireloom_nodes.data.formats.header import Line
+
+_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+# What a spreadsheet would run. An apostrophe in front keeps it text; reading takes that off again.
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_NUMBER = re.compile(r"[-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?%?|\.\d+)?")
+
+csv.field_size_limit(2**31 - 1)
+
+
+def _sniff(text: str, usual: str) -> str:
+    """The separator that cuts the most rows into the same number of cells.
+
+    csv.Sniffer gives up on a title row, and takes a letter for the separator of one column.
+    """
+
+    def agreement(separator: str) -> int:
+        reader = csv.reader(io.StringIO(text[:200_000]), delimiter=separator, skipinitialspace=True)
+        widths = Counter(len(row) for row in itertools.islice(reader, 200) if "".join(row).strip())
+        # Rows that it does not cut count against it, but for a few lines of title.
+        uncut = widths.pop(1, 0)
+        best = max(widths.values(), default=0)
+        return best if best > uncut or (best >= 2 and uncut <= 5) else 0
+
+    return max((usual, ",", ";", "\t", "|"), key=agreement)
+
+
+def csv_lines(text: str, separator: str = "", usual: str = ",") -> Iterator[Line]:
+    """Every cell is text. With the separator `none`, each line is one cell."""
+    if separator.lower() == "none":
+        yield from (Line(number, [line]) for number, line in enumerate(text.split("\n"), 1))
+        return
+    hint = re.match(r'"?sep=(.)"?\n', text, re.I)
+    if hint:
+        text = text[hint.end() - 1 :]
+    separator = _NAMED.get(separator.lower(), separator) or (hint[1] if hint else "")
+    separator = separator or _sniff(text, usual)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise WireloomError(f"`separator` takes one character, tab or none, not {separator!r}.")
+    # Spaces after a separator are padding only if the header has them too.
+    header = re.search(rf"^(?!# ).*{re.escape(separator)}.*", text[:200_000], re.M)
+    names = header[0].split(separator)[1:] if header else []
+    padded = len(names) > 0 and header is not None and header.start() == 0
+    padded = padded and all(name.startswith(" ") for name in names)
+    ended = False
+
+    def source() -> Iterator[str]:
+        nonlocal ended
+        yield from (line[0] for line in re.finditer(r".*\n|.+", text))
+        ended = True
+
+    # Tab-separated files are often written with no quoting, so that a quote is just a letter.
+    quotes = separator != "\t" or not re.search(r'(?:^|\t)"(?:[^"\t\n]|"")*"[^"\t\n]', text, re.M)
+    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    reader = csv.reader(
+        source(), delimiter=separator, skipinitialspace=padded, quoting=quoting, strict=True
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield Line(number, [_unguard(cell) if cell[:1] == "'" else cell for cell in cells])
+    except csv.Error:
+        fault = "a quote that is never closed" if ended else "text after a cell's closing quote"
+        raise WireloomError(
+            f"row {number + 1} has {fault}. Put the whole cell in quotes, and double any quote "
+            "inside it."
+        ) from None
+
+
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text.lstrip("'"))
+
+
+def _unguard(text: str) -> str:
+    return text[1:] if _is_formula(text) else text
+
+
+def _guard(cell: Any) -> str:
+    text = "" if cell is None else to_text(cell)
+    return "'" + text if _is_formula(text) else text
+
+
+def write_csv(file: TextIO, rows: Iterable[list[Any]], separator: str = ",") -> None:
+    """Write rows so that a spreadsheet runs none of their cells."""
+    csv.writer(file, delimiter=separator).writerows(map(_guard, row) for row in rows)
