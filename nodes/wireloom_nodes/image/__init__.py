@@ -1,3 +1,7 @@
-from wireloom.pack import Pack
+"""Pictures."""
 
-pack = Pack([])
+from wireloom.pack import Pack
+from wireloom_nodes.clients.image import KINDS, connections
+from wireloom_nodes.image.node import image
+
+pack = Pack([image], KINDS, connections)

@@ -1,3 +1,7 @@
-from wireloom.pack import Pack
+"""Language models."""
 
-pack = Pack([])
+from wireloom.pack import Pack
+from wireloom_nodes.clients import chat
+from wireloom_nodes.llm.node import llm
+
+pack = Pack([llm], chat.KINDS, chat.connections)

@@ -1,0 +1,1 @@
+"""Clients of outside services: one small interface for each role, and a file per service."""
