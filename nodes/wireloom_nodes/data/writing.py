@@ -55,7 +55,7 @@ def write(
     """Write a file, in the format that its extension names.
 
     Text (.txt and any other), .md, .html, .json, .jsonl, .yaml, .csv, .tsv, .xlsx, and pictures
-    (.png, .jpg, .webp and more). An .html file is one page made of Markdown text, tables and images.
+    (.png, .jpg, .webp and more). An .html file is one page of Markdown text, tables and images.
 
     Args:
         path: Such as `notes/{{title}}.md`. A relative path starts at the run's output folder.

@@ -63,7 +63,7 @@ def csv_lines(text: str, separator: str = "", usual: str = ",") -> Iterator[Line
 
     # Tab-separated files are often written with no quoting, so that a quote is just a letter.
     quotes = separator != "\t" or not re.search(r'(?:^|\t)"(?:[^"\t\n]|"")*"[^"\t\n]', text, re.M)
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     reader = csv.reader(
         source(), delimiter=separator, skipinitialspace=padded, quoting=quoting, strict=True
     )

@@ -11,7 +11,12 @@ from wireloom.values import File, Image, Table, describe, to_json, to_text
 from wireloom_nodes.data.formats import pictures
 from wireloom_nodes.data.formats.page import blocks, html_page
 from wireloom_nodes.data.formats.plain import read_bytes, unfence
-from wireloom_nodes.data.formats.structured import DATA_SUFFIXES, encode_data, parse_data
+from wireloom_nodes.data.formats.structured import (
+    DATA_SUFFIXES,
+    YAML_SUFFIXES,
+    encode_data,
+    parse_data,
+)
 from wireloom_nodes.data.formats.tables import (
     TABLE_SUFFIXES,
     as_table,
@@ -94,7 +99,7 @@ def encode(content: Any, path: Path, limits: Limits, attach: Attach) -> bytes:
         return _table(content, suffix, limits, attach)
     if suffix in DATA_SUFFIXES:
         data = _data_in(content, suffix, limits)
-        if data is not content and suffix in (".yaml", ".yml"):
+        if data is not content and suffix in YAML_SUFFIXES:
             return utf8(unfence(content))  # with its comments
         data = data.records() if isinstance(data, Table) else data
         return utf8(encode_data(_plain(data, attach), suffix))

@@ -17,7 +17,7 @@ _READ = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "ICO", "PPM", "HEI
 
 def checked_image(data: bytes, limits: Limits) -> Image:
     """The picture, once all of it has been decoded. HEIC, which little else reads, becomes JPEG."""
-    import pi_heif
+    import pi_heif  # type: ignore[import-untyped]
     import PIL.Image
 
     pi_heif.register_heif_opener()

@@ -94,7 +94,7 @@ def workbook_lines(data: bytes, sheet: str, limits: Limits, note: Note) -> Itera
 
 def write_workbook(file: IO[bytes], columns: list[str], rows: Iterable[list[Any]]) -> None:
     """Text stays text: nothing becomes a formula or a link. The same rows give the same bytes."""
-    import xlsxwriter
+    import xlsxwriter  # type: ignore[import-untyped]
 
     with xlsxwriter.Workbook(file) as book:
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
