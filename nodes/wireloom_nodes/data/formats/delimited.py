@@ -17,6 +17,9 @@ _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _NUMBER = re.compile(r"[-+](?:\d[\d.,]*(?:[eE][-+]?\d+)?%?|\.\d+)?")
 
+_SAMPLE = 200_000
+_ONE_COLUMN = "\x1f"
+
 csv.field_size_limit(2**31 - 1)
 
 
@@ -26,15 +29,18 @@ def _sniff(text: str, usual: str) -> str:
     csv.Sniffer gives up on a title row, and takes a letter for the separator of one column.
     """
 
-    def agreement(separator: str) -> int:
-        reader = csv.reader(io.StringIO(text[:200_000]), delimiter=separator, skipinitialspace=True)
-        widths = Counter(len(row) for row in itertools.islice(reader, 200) if "".join(row).strip())
-        # Rows that it does not cut count against it, but for a few lines of title.
+    def agreement(separator: str) -> float:
+        reader = csv.reader(io.StringIO(text[:_SAMPLE]), delimiter=separator, skipinitialspace=True)
+        rows = [len(row) for row in itertools.islice(reader, 200) if "".join(row).strip()]
+        title = len(list(itertools.takewhile(lambda width: width == 1, rows)))
+        widths = Counter(rows[title:])
         uncut = widths.pop(1, 0)
         best = max(widths.values(), default=0)
-        return best if best > uncut or (best >= 2 and uncut <= 5) else 0
+        # Below lines that it does not cut, it may be mere punctuation in a single column.
+        return 0 if title and best <= max(uncut, title / 4, 1) else best + (not title) / 2
 
-    return max((usual, ",", ";", "\t", "|"), key=agreement)
+    best = max((usual, ",", ";", "\t", "|"), key=agreement)
+    return best if agreement(best) else _ONE_COLUMN
 
 
 def csv_lines(text: str, separator: str = "", usual: str = ",") -> Iterator[Line]:
@@ -50,10 +56,8 @@ def csv_lines(text: str, separator: str = "", usual: str = ",") -> Iterator[Line
     if len(separator) != 1 or separator in '"\r\n':
         raise WireloomError(f"`separator` takes one character, tab or none, not {separator!r}.")
     # Spaces after a separator are padding only if the header has them too.
-    header = re.search(rf"^(?!# ).*{re.escape(separator)}.*", text[:200_000], re.M)
-    names = header[0].split(separator)[1:] if header else []
-    padded = len(names) > 0 and header is not None and header.start() == 0
-    padded = padded and all(name.startswith(" ") for name in names)
+    names = text[:_SAMPLE].lstrip().partition("\n")[0].split(separator)[1:]
+    padded = bool(names) and all(name.startswith(" ") for name in names)
     ended = False
 
     def source() -> Iterator[str]:
@@ -61,8 +65,10 @@ def csv_lines(text: str, separator: str = "", usual: str = ",") -> Iterator[Line
         yield from (line[0] for line in re.finditer(r".*\n|.+", text))
         ended = True
 
-    # Tab-separated files are often written with no quoting, so that a quote is just a letter.
-    quotes = separator != "\t" or not re.search(r'(?:^|\t)"(?:[^"\t\n]|"")*"[^"\t\n]', text, re.M)
+    # Lists and tab-separated files are often written with no quoting, so a quote is a letter.
+    quotes = separator not in ("\t", _ONE_COLUMN) or not re.search(
+        r'(?:^|\t)"(?:[^"\t\n]|"")*"[^"\t\n]', text, re.M
+    )
     quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     reader = csv.reader(
         source(), delimiter=separator, skipinitialspace=padded, quoting=quoting, strict=True

@@ -12,6 +12,7 @@ from wireloom_nodes.data.formats.plain import Note
 
 _SAMPLE = 100
 _NUMERIC = re.compile(r"[-+(]?\d[\d\s.,:/%)-]*")
+_TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.I)
 
 
 class Line(NamedTuple):
@@ -59,7 +60,8 @@ def _header_index(sample: list[Line], ragged: bool) -> int:
     used = {at for line in sample for at in line.filled}
     start = 0
     for index, (line, below) in enumerate(itertools.pairwise(sample)):
-        comment = str(line.cells[0]).startswith("# ") and len(line.filled) < len(used)
+        remark = "# " if len(line.filled) < len(used) else "# .*: "
+        comment = re.match(remark, str(line.cells[0]))
         if not comment and len(line.filled) > max(1, len(used) // 2):
             break
         if comment or (below.number > line.number + 1 and len(line.filled) < len(below.filled)):
@@ -70,6 +72,9 @@ def _header_index(sample: list[Line], ragged: bool) -> int:
                 raise _unclear(line, below, " If it has just one column, set `separator` to none.")
             start = index + 1
     header, *below_it = sample[start:]
+    gaps = [two.number - one.number > 1 for one, two in itertools.pairwise(sample[start:])]
+    if len(used) == 1 and gaps[:2] == [True, False]:
+        raise _unclear(header, below_it[0])
     # An unnamed first column is an index, as pandas and R write it.
     unnamed = set(below_it[0].filled) - set(header.filled) - {0} if below_it else set()
     if unnamed and below_it[0].is_words:
@@ -113,5 +118,7 @@ def find_table(lines: Iterable[Line], header_row: int | None, note: Note, *, rag
                 )
             row = line.cells[kept.start : kept.stop]
             yield row + [""] * (len(kept) - len(row))
+        if sample and _TOTAL.fullmatch(str(line.cells[line.filled[0]])):
+            note(f"Row {line.number} looks like a total. It is kept as the table's last row.")
 
     return Rows(columns, rows())

@@ -2,15 +2,15 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypedDict
 
 from wireloom import values
 from wireloom.errors import NodeError, WireloomError
-from wireloom.pack import Context, ServiceKind, Services, Step, node
+from wireloom.pack import Context, ServiceKind, Step, node
 from wireloom.settings import Limits, mask
 from wireloom.signature import Hint, Json
 from wireloom.values import Composed, File, Image
+from wireloom_nodes.clients.suggestions import connection_names
 from wireloom_nodes.data.web.client import Exchange, HostSlots, Reply, Unreachable, WebService
 from wireloom_nodes.data.web.request import Request, build_body, build_headers, build_url, shown
 
@@ -66,10 +66,6 @@ def _answer(reply: Reply, limits: Limits, allow_errors: bool) -> Answer:
     )
 
 
-async def _connection_names(services: Services, _: Mapping[str, Any]) -> list[str]:
-    return [connection.name for connection in services.connections("http")]
-
-
 @node(category="Web")
 async def http(
     run: Context,
@@ -78,7 +74,7 @@ async def http(
     body: Annotated[Composed, values.ANY, Hint(multiline=True)] | None = None,
     query: Annotated[dict[str, Any] | None, Hint(advanced=True)] = None,
     headers: Annotated[dict[str, Any] | None, Hint(advanced=True)] = None,
-    connection: Annotated[str, Hint(suggest=_connection_names)] = "",
+    connection: Annotated[str, Hint(suggest=connection_names(KIND.role))] = "",
     allow_errors: Annotated[bool, Hint(advanced=True)] = False,
 ) -> Answer:
     """Make an HTTP request.
@@ -127,7 +123,7 @@ async def http(
 
     async def work(step: Step) -> Answer:
         if connection:
-            service: WebService = run.service(run.connection(connection, "http"))
+            service: WebService = run.service(run.connection(connection, KIND.role))
             addresses, slots, key = service.addresses(address), service.slots, service.key_header()
         else:
             addresses, slots, key = [address], run.shared(HostSlots).of(address), {}
