@@ -75,7 +75,7 @@ class Failure(NamedTuple):
 class RunFailed(WireloomError):
     """A run ended with failures. `outputs` has what the other branches made."""
 
-    def __init__(self, failures: Sequence[Failure], outputs: dict[str, Any], run: str) -> None:
+    def __init__(self, failures: Sequence[Failure], outputs: dict[str, Any], run: int) -> None:
         self.failures, self.outputs, self.run = list(failures), outputs, run
         super().__init__(list_failures(failures))
 

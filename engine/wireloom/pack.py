@@ -60,8 +60,8 @@ class Step(Protocol):
     async def take(self, slots: Slots, group: str = "") -> None:
         """Wait for a slot, and hold it until the work ends."""
 
-    async def begin_effect(self) -> None:
-        """Call just before doing what is unsafe to do twice. Resume then asks before redoing it."""
+    def begin_effect(self) -> Awaitable[None]:
+        """Await this before what is unsafe to do twice. Resume then asks before redoing it."""
 
     def report(self, label: str, request: Any) -> None:
         """Record the exact request, for history."""
@@ -89,7 +89,8 @@ class Context(Services, Protocol):
     """A node function gets this by annotating its first parameter with it.
 
     `folder` is the graph's own, `out` is where the run's files go, and `attempt` is 0 until a
-    retry, which should move a fixed seed on by that much.
+    retry, which should move a fixed seed on by that much. `began` is the `time.monotonic` at which
+    the run started or resumed.
     """
 
     node: Node
@@ -97,10 +98,11 @@ class Context(Services, Protocol):
     out: Path
     attempt: int
     resumed: bool
+    began: float
 
-    async def step(
+    def step(
         self, request: Any, work: Callable[[Step], Awaitable[T]], *, model: bool = False
-    ) -> T:
+    ) -> Awaitable[T]:
         """Do `work` once, and have its result on disk before returning it.
 
         Resume runs the function again and gets the recorded result if `request` is the same, so

@@ -224,10 +224,20 @@ def read_key(connection: Connection) -> str | None:
         return None
     if not key:
         raise WireloomError(f"the connection '{connection.name}' has no key. {remedy}")
-    # Local servers take dummy keys such as "none"; masking those would mangle ordinary text.
-    if len(key.strip()) >= 8:
-        _secrets.add(key.strip())
+    _remember(key)
     return key.strip()
+
+
+def _remember(key: str) -> None:
+    # Local servers take dummy keys such as "lm-studio"; masking those would mangle ordinary text.
+    if len(key.strip()) >= 10:
+        _secrets.add(key.strip())
+
+
+def remember_keys(settings: Settings) -> None:
+    """Have `mask` hide the keys that are in the environment, where a proc can read them too."""
+    for connection in settings.connections.values():
+        _remember(os.environ.get(connection.key_env, ""))
 
 
 def mask(text: str) -> str:

@@ -120,7 +120,7 @@ def dump_graph(graph: Graph, path: Path, origin: GraphFile | None = None) -> str
 def save_graph(
     graph: Graph, path: Path, limits: Limits, origin: GraphFile | None = None, force: bool = False
 ) -> GraphFile:
-    """Save atomically. Unless `force` is set, refuse if `origin`'s file changed since it was read."""
+    """Save atomically. Without `force`, refuse if `origin`'s file has changed on disk."""
     if path.suffix.lower() not in SUFFIXES:
         raise WireloomError(f"{path}: a graph's file name ends in .yaml or .json.")
     saved = parse_graph(dump_graph(graph, path, origin), path, limits)

@@ -25,11 +25,11 @@ class _Dumper(yaml.SafeDumper):
         if event.style == "|":
             # PyYAML would escape a whole proc for one tab or trailing space, which blocks do hold.
             return '"' if self.flow_level or self.simple_key_context else "|"
-        return super().choose_scalar_style()  # type: ignore[no-untyped-call]
+        return super().choose_scalar_style()
 
     def represent_data(self, data: Any) -> yaml.Node:
         if isinstance(data, Spelled):
-            plain = self.resolve(yaml.ScalarNode, data, (True, False))  # type: ignore[no-untyped-call]
+            plain = self.resolve(yaml.ScalarNode, data, (True, False))
             return yaml.ScalarNode(plain, str(data))
         if isinstance(data, str):
             style = None if type(resolve_plain(data)) is str else "'"

@@ -114,7 +114,7 @@ def _literal(port: Port, value: Any, folder: Path) -> Any:
     value = from_literal(value, port.type, folder)
     if value is not None:
         port.validate(value)
-    return Composed([Part(value, typed=True)]) if port.composed and value is not None else value
+    return Composed([Part(value, typed=True)]) if port.composed and type(value) is str else value
 
 
 def _read_literals(described: Described, folder: Path) -> None:

@@ -46,6 +46,7 @@ class Plan:
     faults: list[Fault]
     warnings: list[Fault]
     depth: int
+    from_file: bool = False
 
     @property
     def folder(self) -> Path:
@@ -321,6 +322,7 @@ def _plan_located(file: GraphFile, sources: Sources, outer: Scope | None) -> Pla
         return own + [fault for fault in faults if fault.file]
 
     plan.faults, plan.warnings = located([*file.faults, *plan.faults]), located(plan.warnings)
+    plan.from_file = True
     return plan
 
 

@@ -80,9 +80,14 @@ def descendants(graph: Graph, names: Iterable[str]) -> set[str]:
     return _reach(_of(graph), names)
 
 
-def ancestors(graph: Graph, names: Iterable[str]) -> set[str]:
-    """The nodes, and all that they depend on. A wire from one of `names` into these is a cycle."""
-    return _reach(_of(graph).reverse(copy=False), names)
+def ancestors(graph: Graph, names: Iterable[str], known: Iterable[str] = ()) -> set[str]:
+    """The nodes, and all that they depend on. A wire from one of `names` into these is a cycle.
+
+    What only the `known` nodes depend on is left out.
+    """
+    digraph = _of(graph)
+    digraph.remove_edges_from(list(digraph.in_edges([name for name in known if name in digraph])))
+    return _reach(digraph.reverse(copy=False), names)
 
 
 def stale(before: Graph, after: Graph) -> set[str]:

@@ -1,0 +1,155 @@
+"""One run, from opening its journal to closing it."""
+
+import asyncio
+import concurrent.futures
+import dataclasses
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from wireloom.errors import Failure, WireloomError, list_failures
+from wireloom.events import Ended, Event, Failed, Finished, Started, Status, is_within
+from wireloom.plan import Plan, ancestors
+from wireloom.run import snapshot
+from wireloom.run.frame import Failures, Frame, Shared, as_failures
+from wireloom.run.options import Options, Outcome
+from wireloom.run.scheduler import GraphRun
+from wireloom.run.services import LiveServices
+from wireloom.store import Cache, Entry, Journal, Store
+from wireloom.store.journal import read_steps
+from wireloom.values import fill_gaps
+
+Listener = Callable[[Event], None]
+
+
+class Run:
+    """A run that has been started. Its methods can be called from any thread.
+
+    `future` always ends with an `Outcome`, after the last event. `id` is 0 until the first event.
+    """
+
+    def __init__(
+        self,
+        loop: asyncio.AbstractEventLoop,
+        plan: Plan,
+        inputs: Mapping[str, Any],
+        options: Options,
+        listener: Listener | None,
+    ) -> None:
+        self.id = 0
+        self.future: concurrent.futures.Future[Outcome] = concurrent.futures.Future()
+        self.future.set_running_or_notify_cancel()
+        self._loop, self._plan, self._inputs, self._listener = loop, plan, inputs, listener
+        self._options = dataclasses.replace(options, out=options.out.absolute())
+        self._task: asyncio.Task[dict[str, Any]] | None = None
+        self._shared: Shared | None = None
+        self._paused: dict[str, asyncio.Future[Mapping[str, Any]]] = {}
+        self._stopped, self._broken = False, ""
+
+    def stop(self) -> None:
+        if not self.future.done():
+            self._loop.call_soon_threadsafe(self._stop)
+
+    def proceed(self, at: str, changes: Mapping[str, Any] | None = None) -> None:
+        """Go on from the breakpoint at this address, with some inputs changed."""
+
+        def go_on() -> None:
+            if at in self._paused and not self._paused[at].done():
+                self._paused[at].set_result(changes or {})
+
+        self._loop.call_soon_threadsafe(go_on)
+
+    def _stop(self) -> None:
+        if self._shared and self._task and not self._stopped:
+            self._shared.stopping = True
+            self._task.cancel()
+        self._stopped = True
+
+    def _break(self, error: WireloomError) -> None:
+        self._broken = self._broken or str(error)
+        self._stop()
+
+    async def execute(self, open_store: Callable[[], Store], services: LiveServices) -> None:
+        try:
+            self._shared = self._open(open_store(), services)
+            outcome = await self._run(self._shared)
+        except Exception as error:
+            outcome = Outcome(self.id, Status.FAILED, failures=as_failures(error, "").failures)
+        last = _last_event(outcome)
+        try:
+            if self._shared:
+                self._shared.journal.record(last)
+                self._shared.journal.close(outcome.status, outcome.usage)
+            if self._listener:
+                self._listener(last)
+        finally:
+            self._listener = self._shared = self._task = None
+            self.future.set_result(outcome)
+
+    def _open(self, store: Store, services: LiveServices) -> Shared:
+        options, plan = self._options, self._plan
+        answers = {
+            key: entry
+            for run in options.reuse
+            for key, entry in read_steps(store, run).items()
+            if entry.state == "answer"
+        }
+        recorded: dict[str, Entry] = {}
+        if options.resume is not None:
+            recorded = read_steps(store, options.resume)
+            journal = Journal.reopen(store, options.resume, self._break)
+        else:
+            start, file = snapshot.take(plan, self._inputs, options), str(plan.scope.file or "")
+            if options.replay is not None:
+                recorded = _to_replay(read_steps(store, options.replay), options)
+            journal = Journal.begin(store, plan.name, file, start, self._break)
+            for entry in recorded.values():
+                journal.add(entry)
+        self.id, record, listener = journal.run, journal.record, self._listener
+
+        def emit(event: Event) -> None:
+            if listener and not self.future.done():
+                record(event)
+                listener(event)
+
+        return Shared(
+            options, services, journal, Cache(store), emit if listener else record,
+            recorded, answers, self._paused,
+        )  # fmt: skip
+
+    async def _run(self, shared: Shared) -> Outcome:
+        options, plan = self._options, self._plan
+        only = ancestors(plan.graph, options.targets, options.given) if options.targets else None
+        frame = Frame(shared, "", [0], shared.services.limits.items_in_flight)
+        shared.emit(Started("", time.time(), {**plan.defaults, **self._inputs}))
+        status, outputs, failures = Status.STOPPED, {}, []
+        if not self._stopped:
+            graph = GraphRun(plan, self._inputs, frame, only, options.given)
+            self._task = asyncio.create_task(graph.run())
+            try:
+                status, outputs = Status.DONE, await self._task
+            except Failures as error:
+                status, outputs, failures = Status.FAILED, error.outputs, error.failures
+            except asyncio.CancelledError:
+                pass
+        if self._broken:
+            status, failures = Status.FAILED, [Failure("", self._broken), *failures]
+        outputs = {name: fill_gaps(value) for name, value in outputs.items()}
+        return Outcome(self.id, status, outputs, failures, shared.passed, shared.usage)
+
+
+def _to_replay(entries: Mapping[str, Entry], options: Options) -> dict[str, Entry]:
+    return {
+        key: entry
+        for key, entry in entries.items()
+        if entry.state in ("done", "answer", "retried")
+        and not any(is_within(entry.at, outer) for outer in options.redo)
+    }
+
+
+def _last_event(outcome: Outcome) -> Event:
+    if outcome.status is Status.DONE:
+        return Finished("", time.time(), outcome.outputs)
+    if outcome.status is Status.FAILED:
+        return Failed("", time.time(), list_failures(outcome.failures))
+    return Ended("", time.time(), Status.STOPPED)

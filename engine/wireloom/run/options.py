@@ -1,0 +1,59 @@
+"""How a run is to go, and how it went."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from wireloom.errors import Failure, RunFailed, RunStopped
+from wireloom.events import Status, Usage
+
+
+@dataclass(frozen=True)
+class Options:
+    """
+    out: where files are written.
+    targets: run only these nodes and what they need.
+    given: outputs to use for these nodes instead of running them.
+    sample: run only so many items of each outermost `each` or `grid`.
+    breakpoints: pause before these nodes, named as by `events.node_path`.
+    fresh: take nothing from the cache.
+    reuse: earlier runs, oldest first, whose answer stands where a node's request is unchanged.
+    replay: an earlier run whose every unchanged step stands, except its failures and all that is
+        within the addresses in `redo`.
+    resume: an earlier run to go on with, in place. `history.resumable` gives such options.
+    """
+
+    out: Path = Path("outputs")
+    targets: Collection[str] = ()
+    given: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    sample: int | None = None
+    breakpoints: Collection[str] = ()
+    fresh: bool = False
+    reuse: Sequence[int] = ()
+    replay: int | None = None
+    redo: Collection[str] = ()
+    resume: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`status` is done, failed or stopped. `passed` are the failures that `on_error` let pass.
+
+    A skipped output is None, and one that a failure kept from being made is missing. `run` is the
+    id in the journal, or 0 if the run could not begin.
+    """
+
+    run: int
+    status: Status
+    outputs: dict[str, Any] = field(default_factory=dict)
+    failures: Sequence[Failure] = ()
+    passed: Sequence[Failure] = ()
+    usage: Usage = field(default=Usage())
+
+    def result(self) -> dict[str, Any]:
+        if self.status is Status.FAILED:
+            raise RunFailed(self.failures, self.outputs, self.run)
+        if self.status is Status.STOPPED:
+            raise RunStopped(f"Run {self.run} was stopped.")
+        return self.outputs
