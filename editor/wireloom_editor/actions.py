@@ -1,0 +1,27 @@
+"""A command is declared once; its menu entry, keys, palette entry and help derive from that."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from wireloom_editor.tab import Tab
+
+
+class Command(NamedTuple):
+    """`run` may raise WireloomError, which the window shows.
+
+    `menu` is File, Edit, Node, Arrange, View, Run or Help; a rule parts each `section` of a menu
+    from the next. `keys` are in Qt's portable spelling, with " | " between alternatives. Those of
+    an `on_canvas` command work only while the canvas has the focus, so they may be plain keys.
+    """
+
+    id: str
+    title: str
+    run: Callable[["Tab"], object]
+    menu: str
+    keys: str = ""
+    when: Callable[["Tab"], bool] | None = None
+    icon: str = ""
+    section: str = ""
+    checked: Callable[["Tab"], bool] | None = None
+    on_canvas: bool = False
