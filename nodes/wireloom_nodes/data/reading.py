@@ -127,7 +127,9 @@ def _patterns(pattern: str) -> list[str]:
     patterns = [one.strip() for one in re.split(r"[,;](?![^{]*\})", pattern) if one.strip()]
     if any(re.search(r"^[/\\]|^\w:|\.\.", one) for one in patterns):
         raise NodeError(f"the pattern {pattern!r} leaves the folder. Set `folder` instead.")
-    return [f"*{one}" if re.fullmatch(r"\.\w+", one) else one for one in patterns] or ["*"]
+    if all(one.startswith("!") for one in patterns):
+        patterns.append("*")
+    return [f"*{one}" if re.fullmatch(r"\.\w+", one) else one for one in patterns]
 
 
 @node(output="files", category="Files")
@@ -154,7 +156,7 @@ def list_files(
         os.scandir(folder).close()  # glob finds nothing, in silence, where it may not look
     except OSError as error:
         raise NodeError(f"cannot list {folder}: {error.strerror}.") from None
-    flags = glob.IGNORECASE | glob.BRACE | glob.GLOBSTAR | glob.NODIR | glob.NEGATE | glob.NEGATEALL
+    flags = glob.IGNORECASE | glob.BRACE | glob.GLOBSTAR | glob.NODIR | glob.NEGATE
     flags |= glob.MATCHBASE if recursive else 0
     # NOUNIQUE, or a.jpg would hide A.JPG.
     found = glob.iglob(_patterns(pattern), flags=flags | glob.NOUNIQUE, root_dir=folder.path)

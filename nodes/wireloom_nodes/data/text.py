@@ -9,6 +9,7 @@ from wireloom.errors import NodeError
 from wireloom.pack import Context, node
 from wireloom.signature import Hint
 from wireloom.values import Composed, to_text
+from wireloom_nodes.data.wired import escaped
 
 PATTERN_SECONDS = 10.0
 _NOTHING = Composed([])
@@ -83,11 +84,10 @@ def _compiled(pattern: Composed, ignore_case: bool) -> Iterator[Any]:
     """A value that is wired into a typed pattern stands for itself."""
     import regex
 
-    source: str = pattern
-    if any(part.typed and part.text for part in pattern.parts):
-        source = "".join(one.text if one.typed else regex.escape(one.text) for one in pattern.parts)
+    typed = any(part.typed and part.text for part in pattern.parts)
+    source = escaped(pattern, regex.escape) if typed else str(pattern)
     try:
-        yield regex.compile(str(source), regex.MULTILINE | (regex.IGNORECASE if ignore_case else 0))
+        yield regex.compile(source, regex.MULTILINE | (regex.IGNORECASE if ignore_case else 0))
     except (regex.error, RecursionError) as error:
         raise NodeError(
             f"the pattern or its replacement is not valid: {error}. "

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from wireloom import values
 from wireloom.errors import NodeError, WireloomError
@@ -10,6 +10,7 @@ from wireloom.files import write_atomic, write_new
 from wireloom.pack import Context, node
 from wireloom.signature import Hint
 from wireloom.values import Composed, File, Image, Part
+from wireloom_nodes.data.wired import unwrap
 
 _NAME_BYTES = 120
 
@@ -34,7 +35,8 @@ def safe_path(path: Composed, base: Path) -> Path:
         after = "".join(rest.text for rest in given[index + 1 :])
         text = part.value.path.name if index and isinstance(part.value, File) else part.text
         # An absolute path is meant as one: `confine` takes it or refuses it.
-        if not part.typed and (index or not Path(text).is_absolute()):
+        whole = index == 0 and (isinstance(part.value, File) or after[:1] in ("", "/"))
+        if not part.typed and not (whole and Path(text).is_absolute()):
             names = [name for name in re.split(r"[/\\]", text) if name.strip(". ")] or [""]
             if after[:1] not in ("", "/"):  # as in {{title}}.md, where AC/DC is no folder
                 names = ["_".join(names)]
@@ -68,14 +70,10 @@ def write(
     """
     from wireloom_nodes.data.formats.encoding import encode, utf8
 
-    value: Any = content
+    value = unwrap(content)
     target = safe_path(path, run.out)
     if not path.strip() or path.endswith("/") or target.is_dir():
         raise NodeError(f"the path {str(path)!r} names a folder. Add a name, such as notes.md.")
-    if isinstance(value, Composed):
-        # "{{rows}}" and nothing else stands for the value itself.
-        parts = [part for part in value.parts if not part.typed or part.text.strip()]
-        value = parts[0].value if len(parts) == 1 and not parts[0].typed else value
     if isinstance(value, Image) and not target.suffix:
         target = target.with_suffix(value.suffix)
 

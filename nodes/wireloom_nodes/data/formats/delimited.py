@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
@@ -58,27 +58,25 @@ def csv_lines(text: str, separator: str = "", usual: str = ",") -> Iterator[Line
     # Spaces after a separator are padding only if the header has them too.
     names = text[:_SAMPLE].lstrip().partition("\n")[0].split(separator)[1:]
     padded = bool(names) and all(name.startswith(" ") for name in names)
-    ended = False
-
-    def source() -> Iterator[str]:
-        nonlocal ended
-        yield from (line[0] for line in re.finditer(r".*\n|.+", text))
-        ended = True
-
+    dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded}
     # Lists and tab-separated files are often written with no quoting, so a quote is a letter.
-    quotes = separator not in ("\t", _ONE_COLUMN) or not re.search(
-        r'(?:^|\t)"(?:[^"\t\n]|"")*"[^"\t\n]', text, re.M
-    )
-    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
-    reader = csv.reader(
-        source(), delimiter=separator, skipinitialspace=padded, quoting=quoting, strict=True
-    )
+    if separator in ("\t", _ONE_COLUMN) and '"' in text:
+        try:
+            deque(_lines(text, dialect), maxlen=0)
+        except WireloomError:
+            dialect["quoting"] = csv.QUOTE_NONE
+    yield from _lines(text, dialect)
+
+
+def _lines(text: str, dialect: dict[str, Any]) -> Iterator[Line]:
+    reader = csv.reader((line[0] for line in re.finditer(r".*\n|.+", text)), strict=True, **dialect)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
             yield Line(number, [_unguard(cell) if cell[:1] == "'" else cell for cell in cells])
-    except csv.Error:
-        fault = "a quote that is never closed" if ended else "text after a cell's closing quote"
+    except csv.Error as error:
+        unclosed = "end of data" in str(error)
+        fault = "a quote that is never closed" if unclosed else "text after a cell's closing quote"
         raise WireloomError(
             f"row {number + 1} has {fault}. Put the whole cell in quotes, and double any quote "
             "inside it."

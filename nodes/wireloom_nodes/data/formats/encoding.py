@@ -1,13 +1,14 @@
 """A value as the bytes of a file, by the file's extension."""
 
 import contextlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from wireloom.errors import WireloomError
 from wireloom.settings import Limits
-from wireloom.values import File, Image, Table, describe, to_json, to_text
+from wireloom.values import Composed, File, Image, Table, describe, to_json, to_text
 from wireloom_nodes.data.formats import pictures
 from wireloom_nodes.data.formats.page import blocks, html_page
 from wireloom_nodes.data.formats.plain import read_bytes, unfence
@@ -24,10 +25,12 @@ from wireloom_nodes.data.formats.tables import (
     encode_table,
     text_table,
 )
+from wireloom_nodes.data.wired import escaped, filled_json
 
 Attach = Callable[[Image | bytes], str]
 """Keeps what the format cannot hold in a file of its own, and gives the relative path."""
 
+_GAP = "\ufffc"
 _MARKDOWN, _HTML = (".md", ".markdown"), (".html", ".htm")
 _NOT_WRITTEN = {
     ".pdf": ".html, and print that from a browser",
@@ -53,6 +56,14 @@ def _plain(value: Any, attach: Attach, link: str = "{}") -> Any:
 
 def _data_in(content: Any, suffix: str, limits: Limits) -> Any:
     """Text that spells a list or an object, as a model's reply may, counts as that data."""
+    if isinstance(content, Composed) and not all(part.typed for part in content.parts):
+        if content.parts[0].text.lstrip().startswith(("{", "[")):
+            return parse_data(filled_json(content), ".json", limits)
+        if suffix in YAML_SUFFIXES:
+            raise WireloomError(
+                "wired text could break typed YAML. Give `content` as data instead of text, "
+                'such as {title: "{{title}}"}.'
+            )
     if isinstance(content, str):
         with contextlib.suppress(WireloomError):
             if isinstance(data := parse_data(content, suffix, limits), dict | list):
@@ -71,16 +82,35 @@ def _picture(content: Any, suffix: str, limits: Limits) -> bytes:
     return pictures.encode_image(content, pictures.FORMATS[suffix])
 
 
+def _text_as_table(text: str, suffix: str, limits: Limits) -> Table:
+    """Typed text is cut into cells before it is filled, so a wired comma starts no new one."""
+    parts = text.parts if isinstance(text, Composed) else ()
+    wired = iter([part.text for part in parts if not part.typed])
+    outline = escaped(text, lambda _: _GAP) if isinstance(text, Composed) else text
+    table = collect(text_table(outline, suffix, header_row=1), limits)
+    if parts:
+        for row in (table.columns, *table.rows):
+            row[:] = [re.sub(_GAP, lambda _: next(wired, ""), cell) for cell in row]
+    return table
+
+
 def _table(content: Any, suffix: str, limits: Limits, attach: Attach) -> bytes:
     content = _data_in(content, ".json", limits)
     if isinstance(content, str):
         try:
-            content = collect(text_table(content, suffix, header_row=1), limits)
+            content = _text_as_table(content, suffix, limits)
         except WireloomError as error:
             raise WireloomError(f"the text is not a table: {error}") from None
     table = as_table(content)
     limits.check("table_rows", len(table), "the table has {} rows")
     return encode_table(_plain(table, attach), suffix)
+
+
+def _is_plain_text(content: Any) -> bool:
+    parts = content.parts if isinstance(content, Composed) else ()
+    return isinstance(content, str) and all(
+        one.typed or isinstance(one.value, str) for one in parts
+    )
 
 
 def encode(content: Any, path: Path, limits: Limits, attach: Attach) -> bytes:
@@ -99,13 +129,13 @@ def encode(content: Any, path: Path, limits: Limits, attach: Attach) -> bytes:
         return _table(content, suffix, limits, attach)
     if suffix in DATA_SUFFIXES:
         data = _data_in(content, suffix, limits)
-        if data is not content and suffix in YAML_SUFFIXES:
+        if type(content) is str and data is not content and suffix in YAML_SUFFIXES:
             return utf8(unfence(content))  # with its comments
         data = data.records() if isinstance(data, Table) else data
         return utf8(encode_data(_plain(data, attach), suffix))
     if suffix in _HTML:
         return utf8(html_page(content, path.stem))
-    if suffix in _MARKDOWN and type(content) is not str:
+    if suffix in _MARKDOWN and not _is_plain_text(content):
         shown = (to_text(_plain(block, attach, "![](<{}>)")) for block in blocks(content))
         return utf8("\n\n".join(shown) + "\n")
     if isinstance(content, Image):

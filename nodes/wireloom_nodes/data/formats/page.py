@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wireloom.errors import WireloomError
-from wireloom.values import Composed, Image, Part, Table, to_text
+from wireloom.values import Composed, Image, Part, Table, fill_gaps, to_text
 from wireloom_nodes.data.formats.pictures import encode_image
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def blocks(content: Any) -> Iterator[Any]:
                 text += _wired_text(part)
         yield from blocks(text)
     elif isinstance(content, list):
-        present = [item for item in content if item is not None]
+        present = [item for item in fill_gaps(content) if item is not None]
         if present and all(isinstance(item, dict) for item in present):
             yield Table.from_records(present)
         else:

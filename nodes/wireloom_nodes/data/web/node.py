@@ -13,6 +13,7 @@ from wireloom.values import Composed, File, Image
 from wireloom_nodes.clients.suggestions import connection_names
 from wireloom_nodes.data.web.client import Exchange, HostSlots, Reply, Unreachable, WebService
 from wireloom_nodes.data.web.request import Request, build_body, build_headers, build_url, shown
+from wireloom_nodes.data.wired import unwrap
 
 KIND = ServiceKind("http", "http", "A web API: its base address and its key.", WebService)
 
@@ -35,12 +36,14 @@ def _answer(reply: Reply, limits: Limits, allow_errors: bool) -> Answer:
 
     kind, _, parameters = reply.headers.get("content-type", "").lower().partition(";")
     charset = re.search(r'charset="?([\w-]+)', parameters)
-    text, data, image = "", None, None
+    body, text, data, image = reply.body, "", None, None
     if _TEXTUAL.search(kind) and "officedocument" not in kind:
+        # A server may echo the key. Latin-1 leaves every other byte as it is.
+        body = mask(body.decode("latin-1")).encode("latin-1")
         try:
-            text = mask(decode(reply.body, charset[1] if charset else ""))
+            text = decode(body, charset[1] if charset else "")
         except WireloomError:
-            text = mask(reply.body.decode(errors="replace")) if kind else ""
+            text = body.decode(errors="replace") if kind else ""
     if reply.status >= 400 and not allow_errors:
         said = " ".join(re.sub(r"<[^<>]*>", " ", text[:2000]).split())[:300]
         remedy = "Check the key. " if reply.status in (401, 403) else ""
@@ -62,7 +65,7 @@ def _answer(reply: Reply, limits: Limits, allow_errors: bool) -> Answer:
                 raise NodeError(f"cannot read the picture at {shown(reply.url)}: {error}") from None
     headers = {name: mask(value) for name, value in reply.headers.items()}
     return Answer(
-        status=reply.status, text=text, data=data, image=image, bytes=reply.body, headers=headers
+        status=reply.status, text=text, data=data, image=image, bytes=body, headers=headers
     )
 
 
@@ -104,7 +107,7 @@ async def http(
         if not isinstance(fields, dict | None):
             raise NodeError(f"`{port}` takes names with values, not {values.describe(fields)}.")
     address, sent = build_url(url, query or {}), build_headers(headers or {})
-    given: Any = body
+    given = unwrap(body)
     if isinstance(given, File):
         sent.setdefault("content-type", mimetypes.guess_type(given.path.name)[0] or "")
         try:

@@ -3,10 +3,11 @@
 import json
 import re
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, quote_plus, urlencode, urlsplit
 
 from wireloom.errors import NodeError
-from wireloom.values import Composed, File, Image, to_json, to_text
+from wireloom.values import Composed, Image, to_text
+from wireloom_nodes.data.wired import escaped, filled_json, json_text
 
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.A)
@@ -88,44 +89,19 @@ def build_headers(headers: dict[str, Any]) -> dict[str, str]:
     return built
 
 
-def _json(value: Any) -> str:
-    def refuse(other: Image | File | bytes) -> str:
-        if isinstance(other, File):
-            return str(other)
-        raise NodeError("JSON cannot hold an image or bytes. Put them through to_base64 first.")
-
-    return json.dumps(to_json(value, refuse))
-
-
-def _filled_json(body: Composed) -> str:
-    """Within quotes a wired value is escaped; elsewhere it becomes a JSON value."""
-    text, typed = "", ""
-    for part in body.parts:
-        if part.typed:
-            text, typed = text + part.text, typed + part.text
-        elif re.sub(r"\\.", "", typed).count('"') % 2:
-            text += json.dumps(part.text)[1:-1]
-        else:
-            text += _json(part.value)
-    return text
-
-
 def build_body(body: Any, declared: str) -> tuple[bytes | None, str]:
     """The bytes and their type. `declared` is the type that the headers give, if they do."""
     is_form = "x-www-form-urlencoded" in declared
     if isinstance(body, Composed):
-        parts = [part for part in body.parts if part.text]
-        if len(parts) == 1 and not parts[0].typed:
-            body = parts[0].value
-        elif is_form:
-            body = "".join(one.text if one.typed else quote(one.text, safe="") for one in parts)
+        if is_form:
+            body = escaped(body, quote_plus)
         elif "xml" in declared or "html" in declared:
             from html import escape
 
-            body = "".join(one.text if one.typed else escape(one.text) for one in parts)
-        elif parts and parts[0].typed and _is_json(filled := _filled_json(body)):
+            body = escaped(body, escape)
+        elif body.lstrip().startswith(("{", "[")) and _is_json(filled := filled_json(body)):
             body = filled
-        elif "json" in declared and parts:
+        elif "json" in declared and not all(part.typed for part in body.parts):
             raise NodeError("the body is not valid JSON. Check its quotes and commas.")
     match body:
         case None | "":
@@ -139,7 +115,7 @@ def build_body(body: Any, declared: str) -> tuple[bytes | None, str]:
             return body.data, f"image/{body.format}"
         case dict() if is_form:
             return _pairs(body).encode(), declared
-    return _json(body).encode(), "application/json"
+    return json_text(body).encode(), "application/json"
 
 
 def _is_json(text: str) -> bool:
