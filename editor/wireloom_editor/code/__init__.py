@@ -1,0 +1,1 @@
+"""The editor for a node's source code."""
