@@ -2,6 +2,8 @@
 
 import concurrent.futures
 import functools
+import gc
+import sys
 import threading
 import time
 from collections import deque
@@ -135,3 +137,12 @@ def ask_engine(
 ) -> "concurrent.futures.Future[T]":
     """Like `in_background`, for a question to the services. Cancelling the future ends it."""
     return _when_done(shared_runtime().ask(question), done, failed, owner)
+
+
+@functools.cache
+def keep_window_responsive() -> None:
+    """Tune the interpreter, once, for a window that shares it with a busy engine."""
+    # Each call from Qt into Python waits this long for the engine to give up the lock.
+    sys.setswitchinterval(0.0002)
+    # A full collection walks every state of every run, so it must be rare.
+    gc.set_threshold(2_000, 5, 200)

@@ -1,0 +1,112 @@
+"""One run that the user asked for, from the queue to its end."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from wireloom.catalog import library_folder
+from wireloom.events import Event, Failed, Log, NodeState, Progress, RunState, Status
+from wireloom.files import bundled
+from wireloom.graph import Graph
+from wireloom.history import PastRun, Resumable
+from wireloom.plan import Plan
+from wireloom.settings import home
+
+ASK_ABOVE = 1_000
+"""Planned model calls."""
+
+Outputs = Mapping[str, Any]
+
+
+class Wish(NamedTuple):
+    """What to run. With `alone`, the targets take their inputs from results that still hold.
+
+    `replay` is an earlier run whose work stands, except its failures and the addresses in `redo`.
+    """
+
+    title: str = "Run"
+    targets: tuple[str, ...] = ()
+    alone: bool = False
+    sample: int | None = None
+    fresh: bool = False
+    replay: int | None = None
+    redo: tuple[str, ...] = ()
+    resume: Resumable | None = None
+    allowed_calls: float = ASK_ABOVE
+
+
+class Line(NamedTuple):
+    """Part of the run's log."""
+
+    at: str
+    text: str
+    failure: bool = False
+
+
+@dataclass(eq=False)
+class Job:
+    """`nodes` are the top-level ones that it runs. `failures` are the innermost addresses that
+    failed, and `progressing` is the state that last reported progress."""
+
+    wish: Wish
+    graph: Graph
+    inputs: Mapping[str, Any]
+    pins: Mapping[str, Outputs]
+    id: int = 0
+    plan: Plan | None = None
+    nodes: Collection[str] = ()
+    state: RunState = field(default_factory=RunState)
+    log: list[Line] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    progressing: NodeState | None = None
+    _failed_within: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of_past(cls, past: PastRun) -> Self:
+        run = past.state.run
+        inputs = chosen_inputs(past.plan, run.inputs or {})
+        job = cls(Wish(), past.plan.graph, inputs, {}, past.row.id, past.plan, [*run.children])
+        job.state = past.state
+        for state in sorted(past.state.states.values(), key=lambda one: (one.ended, -len(one.at))):
+            job.log += [Line(state.at, state.log)] if state.log else []
+            if state.status is Status.FAILED:
+                job._note_failure(state)
+        return job
+
+    @property
+    def sources(self) -> Mapping[str, str]:
+        """The texts of the other files that the graph uses."""
+        if self.plan is None:
+            return {}
+        own = str(self.plan.scope.file)
+        return {path: text for path, text in self.plan.scope.sources.texts.items() if path != own}
+
+    def apply(self, event: Event) -> None:
+        state = self.state.apply(event)
+        if type(event) is Log:
+            self.log.append(Line(event.at, event.text))
+        elif type(event) is Progress:
+            self.progressing = state
+        elif type(event) is Failed:
+            self._note_failure(state)
+
+    def _note_failure(self, state: NodeState) -> None:
+        if state.at not in self._failed_within:
+            self.failures.append(state.at)
+            self.log.append(Line(state.at, f"{state.message}\n", failure=True))
+        self._failed_within.update(outer.at for outer in state.lineage())
+
+
+def chosen_inputs(plan: Plan, inputs: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a run's inputs that are not just the defaults."""
+    defaults = plan.defaults
+    return {k: v for k, v in inputs.items() if k not in defaults or defaults[k] != v}
+
+
+def outputs_folder(file: Path | None) -> Path:
+    """Beside the graph, unless that is unsaved or is one that wireloom keeps."""
+    kept = (bundled("graphs").resolve(), library_folder().resolve())
+    if file is None or any(file.resolve().is_relative_to(folder) for folder in kept):
+        return home() / "outputs" / (file.stem if file else "untitled")
+    return file.parent / "outputs"
