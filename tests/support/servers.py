@@ -96,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, self.path.split("?")[0], headers, json.loads(data or "0"))
         self.server.script.serve(request, self)
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def send(self, body, code=200, headers=None):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()

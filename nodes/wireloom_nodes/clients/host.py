@@ -85,6 +85,10 @@ class Host:
         }
         self._client = httpx.AsyncClient(**self.client_options)
 
+    def forget_key(self) -> None:
+        """It is read again when next needed: a keyring is too slow to ask for each request."""
+        self._key = None
+
     def _authorize(self, request: httpx.Request) -> httpx.Request:
         request.headers.pop("Authorization", None)
         key = self._key = self._key or read_key(self._connection)
@@ -126,7 +130,6 @@ class Host:
         code = "" if status == 200 else f" (HTTP {status})"
         message = f"{self.name} answered with an error{code}: {reason or 'no reason given'}"
         if status in (401, 403):
-            self._key = None
             message = f"{message.rstrip('.')}. Check the key of '{self._connection.name}'."
         return Refused(message, status, reason, wait)
 

@@ -52,6 +52,7 @@ class Server(ABC, Generic[Stock]):
         """The models in it."""
 
     async def _stock_of(self, host: Host) -> Stock | WireloomError:
+        host.forget_key()
         try:
             return await self.take_stock(host)
         except WireloomError as error:

@@ -1,6 +1,5 @@
 """Which connection and model answer a node that leaves them open."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,8 +9,6 @@ from wireloom.pack import Context, Services
 from wireloom.settings import Connection, Limits
 from wireloom_nodes.clients.address import from_environment
 from wireloom_nodes.clients.chat import ROLE, usual_ollama
-
-_HUB_NAME = re.compile(r"[\w.-]+/[\w.-]+")
 
 
 class _Choices(dict[tuple[float, str, str, bool], tuple[Connection, str]]):
@@ -54,13 +51,14 @@ async def _with_model(
 async def _ollama_or_embedded(run: Context, model: str, vision: bool) -> tuple[Connection, str]:
     from wireloom_nodes.clients.chat.ollama import NoChatModel
     from wireloom_nodes.clients.host import HostDown
+    from wireloom_nodes.clients.hub import HUB_NAME
 
     ollama = usual_ollama()
     try:
         await run.service(ollama).stock_for(run)
         return await _with_model(run, ollama, model, vision)
     except (HostDown, NoChatModel) as error:
-        needs_ollama = vision or (model and not _HUB_NAME.fullmatch(model))
+        needs_ollama = vision or (model and not HUB_NAME.fullmatch(model))
         if needs_ollama and isinstance(error, HostDown):
             who = f"the model '{model}'" if model else "looking at images"
             other = "" if vision else " Or clear `model`, to use the embedded one."

@@ -69,9 +69,16 @@ def _openai(connection: Connection, limits: Limits) -> ChatService:
     return OpenAI(connection, limits)
 
 
+def _embedded(connection: Connection, limits: Limits) -> ChatService:
+    from wireloom_nodes.clients.chat.embedded import Embedded
+
+    return Embedded(connection, limits)
+
+
 KINDS = (
     ServiceKind("ollama", ROLE, "An Ollama server.", _ollama),
     ServiceKind("openai", ROLE, "llama.cpp, vLLM, LM Studio or a hosted API.", _openai),
+    ServiceKind("embedded", ROLE, "A model that wireloom runs itself, with no server.", _embedded),
 )
 
 

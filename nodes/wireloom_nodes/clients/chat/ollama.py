@@ -99,9 +99,10 @@ class Ollama(Server[dict[str, Installed]]):
             if _plain(listed) == wanted
         }
         if not holders:
+            names = [listed.removesuffix(":latest") for listed in self.all_names(stocks)]
             raise NodeError(
                 f"the model '{name}' is not installed in {next(iter(stocks)).name}. Get it with "
-                f"`ollama pull {name}`.{suggest(name, self.all_names(stocks), 'Installed:')}"
+                f"`ollama pull {name}`.{suggest(name, names, 'Installed:')}"
             )
         name, model = next(iter(holders.values()))
         if not model.can("completion"):

@@ -159,10 +159,11 @@ class A1111(Server[Stock]):
         try:
             answer = await host.json(f"{API}/txt2img", request, "first_token_seconds")
         except asyncio.CancelledError:
-            # Hanging up does not stop the server, and Stop must not wait for it.
+            # Hanging up does not stop the server. Stop waits for this, but only for a moment.
             withdrawal = asyncio.create_task(watch.withdraw())
             self._withdrawals.add(withdrawal)
             withdrawal.add_done_callback(self._withdrawals.discard)
+            await asyncio.wait([withdrawal], timeout=0.5)
             raise
         except Refused as refusal:
             if refusal.status == 404 and refusal.reason.casefold() in ("", "not found"):
@@ -196,8 +197,6 @@ class A1111(Server[Stock]):
         return image, (info.get("all_seeds") or [seed])[0]
 
     async def close(self) -> None:
-        if self._withdrawals:
-            await asyncio.wait(self._withdrawals, timeout=2)
         for withdrawal in self._withdrawals:
             withdrawal.cancel()
         await super().close()

@@ -1,0 +1,137 @@
+"""A model that runs on this machine with no server, in a worker that Stop can kill."""
+
+import asyncio
+import os
+from pathlib import Path
+from typing import Any
+
+from wireloom.errors import NodeError, suggest
+from wireloom.pack import Context
+from wireloom.settings import Connection, Limits
+from wireloom.slots import Slots
+from wireloom_nodes.clients import hub
+from wireloom_nodes.clients.chat import Model, Question, given
+from wireloom_nodes.clients.chat.reply import Reply
+from wireloom_nodes.workers import Worker, WorkerDied
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+IDLE_SECONDS = 300
+"""After this long unused, the model gives its memory back."""
+
+_SCRIPT = Path(__file__).with_name("embedded_worker.py")
+# By default its threads spin while they wait, which is ten times slower once a core is busy.
+_TUNING = {"CANDLE_BARRIER_POOL_SPIN_LIMIT": "200"}
+_SAMPLING = {"temperature": 0.7, "top_k": 40, "top_p": 0.9, "repetition_penalty": 1.1}
+_OPTIONS = {
+    **{name: name for name in ("top_k", "top_p", "min_p", "presence_penalty", "frequency_penalty")},
+    "repeat_penalty": "repetition_penalty",
+    "stop": "stop_seqs",
+    "think": "enable_thinking",
+}
+
+
+class Embedded:
+    def __init__(self, connection: Connection, limits: Limits) -> None:
+        self._limits = limits
+        self._default = connection.model or os.environ.get("WIRELOOM_MODEL") or DEFAULT_MODEL
+        self.slots = Slots(1, "the embedded model")
+        self._fetching = asyncio.Lock()
+        self._worker: Worker | None = None
+        self._loaded: str | None = None
+        self._idle: asyncio.TimerHandle | None = None
+
+    async def models(self) -> list[str]:
+        return [self._default]
+
+    async def check(self) -> str:
+        ready = await asyncio.to_thread(hub.on_disk, self._default)
+        return f"{self._default} {'is ready' if ready else 'will be downloaded on first use'}"
+
+    async def default_model(self, run: Context, vision: bool) -> str:
+        return self._default
+
+    async def find(self, run: Context, name: str, vision: bool) -> Model:
+        if vision:
+            raise NodeError("the embedded model cannot see images. Use a vision model on Ollama.")
+        folder = await run.thread(hub.on_disk, name)
+        if not folder:
+            with run.waiting(f"downloading {name}, once"):
+                async with self._fetching:
+                    folder = await run.thread(hub.on_disk, name) or await hub.download(run, name)
+        return Model(name, hub.fingerprint(folder), (str(folder),))
+
+    def request(self, model: Model, question: Question) -> dict[str, Any]:
+        for name in question.options.keys() - _OPTIONS.keys():
+            hint = suggest(name, _OPTIONS, "It has")
+            raise NodeError(f"the embedded model has no option '{name}'.{hint}")
+        options = {_OPTIONS[name]: value for name, value in question.options.items()}
+        if isinstance(options.get("stop_seqs"), str):
+            options["stop_seqs"] = [options["stop_seqs"]]
+        settings = given(
+            temperature=question.temperature, seed=question.seed, max_tokens=question.max_tokens
+        )
+        return {"messages": question.messages, **_SAMPLING, **options, **settings}
+
+    async def chat(self, run: Context, model: Model, request: dict[str, Any], reply: Reply) -> None:
+        if self._idle:
+            self._idle.cancel()
+        try:
+            worker = await self._load(run, model)
+            with reply.arriving():
+                end = await self._generate(worker, request, reply)
+        except WorkerDied as error:
+            raise NodeError(f"the embedded model failed: {error}", error.detail) from None
+        finally:
+            self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._unload)
+        if "error" in end:
+            raise NodeError(end["error"])
+        reply.ending, reply.input_tokens, reply.output_tokens = end["ending"]
+
+    async def _load(self, run: Context, model: Model) -> Worker:
+        if self._worker and self._worker.alive and self._loaded == model.identity:
+            return self._worker
+        self._unload()
+        with run.waiting(f"loading {model.name}"):
+            worker = self._worker = await Worker.start(
+                _SCRIPT, env={**_TUNING, **os.environ, "RUST_BACKTRACE": "0"}
+            )
+            if problem := (await worker.request({"load": model.places[0]})).get("error"):
+                self._unload()
+                raise NodeError(
+                    f"the embedded engine cannot load '{model.name}'. Choose another model, or "
+                    "run this one on Ollama.",
+                    problem,
+                )
+        self._loaded = model.identity
+        return worker
+
+    async def _generate(self, worker: Worker, request: dict[str, Any], reply: Reply) -> Any:
+        heard: asyncio.Queue[tuple[str, Any] | None] = asyncio.Queue()
+        asking = asyncio.create_task(worker.request(request, lambda *said: heard.put_nowait(said)))
+        asking.add_done_callback(lambda _: heard.put_nowait(None))
+        patience = "first_token_seconds"
+        try:
+            while said := await asyncio.wait_for(heard.get(), getattr(self._limits, patience)):
+                if said[0] != "log":
+                    reply.add(said[1], thinking=said[0] == "thinking")
+                    patience = "stall_seconds"
+            return asking.result()
+        except TimeoutError:
+            silent = "the embedded model was silent for too many seconds"
+            raise NodeError(self._limits.exceeded(patience, silent)) from None
+        finally:
+            if asking.cancel():
+                self._unload()
+
+    def _unload(self) -> None:
+        if self._worker:
+            self._worker.kill()
+        self._loaded = None
+
+    async def close(self) -> None:
+        if self._idle:
+            self._idle.cancel()
+        self._unload()
+        if worker := self._worker:
+            self._worker = None
+            await worker.close()

@@ -1,0 +1,71 @@
+"""The process that downloads a model: only the files that running it needs."""
+
+import shutil
+import time
+from collections.abc import Callable
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import HfApi, constants, errors, hf_hub_download
+from huggingface_hub.utils.tqdm import tqdm
+
+Send = Callable[[str, Any], None]
+
+# In this order, so that a model with all its weights has everything else too.
+NEEDED = (
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "chat_template.*",
+    "model.safetensors.index.json",
+    "model*.safetensors",
+)
+
+
+def _fetch(name: str, send: Send) -> dict[str, str]:
+    listed = HfApi().model_info(name, files_metadata=True).siblings or []
+    sizes = {
+        file.rfilename: file.size or 0
+        for pattern in NEEDED
+        for file in listed
+        if fnmatch(file.rfilename, pattern) and "/" not in file.rfilename
+    }
+    if "tokenizer.json" not in sizes or not any(file.endswith(".safetensors") for file in sizes):
+        return {"error": "it has no safetensors weights and tokenizer.json. Run it on Ollama."}
+    done, total, told = 0, sum(sizes.values()), 0.0
+    cache = Path(constants.HF_HUB_CACHE)
+    cache.mkdir(parents=True, exist_ok=True)
+    if shutil.disk_usage(cache).free < total:
+        return {"error": f"it needs {total / 1e9:.1f} GB free in {cache}. Make room there."}
+
+    class Bar(tqdm):
+        def __init__(self, *_: Any, initial: int = 0, **__: Any) -> None:
+            super().__init__(disable=True, initial=initial)  # type: ignore[no-untyped-call]
+
+        def update(self, n: float | None = 1) -> None:
+            nonlocal told
+            self.n += n or 0
+            if time.monotonic() - told > 0.1:
+                told = time.monotonic()
+                send("progress", [min(done + self.n, total), total])
+
+    for file, size in sizes.items():
+        path = hf_hub_download(name, file, tqdm_class=Bar)
+        done += size
+        send("progress", [done, total])
+    return {"folder": str(Path(path).parent)}
+
+
+def handle(name: str, send: Send) -> dict[str, str]:
+    try:
+        return _fetch(name, send)
+    except errors.GatedRepoError:
+        return {"error": "it is gated. Accept its terms on huggingface.co, and set HF_TOKEN."}
+    except errors.RepositoryNotFoundError:
+        return {"error": "Hugging Face has no such model. Check its name."}
+    except Exception as error:
+        advice = "check the network and the disk, and run again. Or use Ollama."
+        return {"error": advice, "detail": f"{type(error).__name__}: {error}"[:400]}

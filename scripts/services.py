@@ -1,0 +1,180 @@
+"""Run a command beside a real Ollama and llama.cpp: python scripts/services.py COMMAND...
+
+The command finds them in WIRELOOM_TEST_OLLAMA and WIRELOOM_TEST_LLAMA_CPP. They listen on
+loopback, and stop when it ends. Ollama holds one model at a time, of `small-a` and `small-b`.
+The first use installs them from conda-forge, which takes micromamba, mamba or conda, into
+WIRELOOM_TEST_CACHE (by default wireloom-tests in your cache folder), where their logs stay
+if something fails.
+"""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import filelock
+import httpx
+import huggingface_hub
+import ollama
+import platformdirs
+
+CACHE = Path(
+    os.environ.get("WIRELOOM_TEST_CACHE") or platformdirs.user_cache_path("wireloom-tests")
+).absolute()
+STORE = CACHE / "models"
+LOGS = CACHE / "logs" / str(os.getpid())
+WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
+BUILD = "=cpu*" if sys.platform == "linux" else ""
+CHAT_ML = (
+    "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
+    "<|im_start|>assistant\n"
+)
+# Two quantisations are two files, so going from one to the other is a real load.
+MODELS = {"small-a": "q8_0", "small-b": "q4_K_M"}
+
+
+class Unavailable(Exception):
+    pass
+
+
+def program(package: str, version: str, name: str) -> Path:
+    prefix = CACHE / package
+    if not (prefix / "bin" / name).exists():
+        conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if not conda:
+            raise Unavailable("installing it takes micromamba, mamba or conda")
+        print(f"Installing {package} into {prefix}", file=sys.stderr)
+        channel = ["--override-channels", "-c", "conda-forge"]
+        wanted = f"{package}={version}{BUILD}"
+        subprocess.run([conda, "create", "-qy", "-p", prefix, *channel, wanted], check=True)
+    return prefix / "bin" / name
+
+
+@contextmanager
+def serving(
+    name: str, ready: str, start: Callable[[int], tuple[list[object], dict[str, str]]]
+) -> Iterator[str]:
+    """`start` gives the command and its variables for a port. `ready` is a path to poll."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command, variables = start(port)
+    url, log = f"http://127.0.0.1:{port}", LOGS / f"{name}.log"
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("OLLAMA_", "LLAMA_"))}
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            env=inherited | variables,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    try:
+        deadline = time.monotonic() + 120
+        while not answers(url + ready):
+            if process.poll() is not None or time.monotonic() > deadline:
+                raise Unavailable(f"it did not start; see {log}")
+            time.sleep(0.1)
+        yield url
+    finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def answers(url: str) -> bool:
+    try:
+        return httpx.get(url, trust_env=False).is_success
+    except httpx.HTTPError:
+        return False
+
+
+def start_ollama(stack: ExitStack) -> str:
+    binary = program("ollama", "0.24.0", "ollama")
+    variables = {
+        "HOME": str(CACHE),
+        "OLLAMA_MODELS": str(STORE),
+        "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_MAX_LOADED_MODELS": "1",
+    }
+
+    def start(port: int) -> tuple[list[object], dict[str, str]]:
+        return [binary, "serve"], variables | {"OLLAMA_HOST": f"127.0.0.1:{port}"}
+
+    url = stack.enter_context(serving("ollama", "/api/tags", start))
+    client = ollama.Client(url, trust_env=False)
+    installed = {model.model for model in client.list().models}
+    for name, quantisation in MODELS.items():
+        if f"{name}:latest" not in installed:
+            print(f"Making {name} from {WEIGHTS}", file=sys.stderr)
+            folder = huggingface_hub.snapshot_download(
+                WEIGHTS, allow_patterns=["*.json", "*.safetensors"], ignore_patterns=["*/*"]
+            )
+            files = {path.name: client.create_blob(path) for path in Path(folder).iterdir()}
+            # With more threads than idle cores, generation slows to a crawl.
+            settings = {"num_thread": 1, "stop": ["<|im_end|>"]}
+            client.create(
+                name, files=files, quantize=quantisation, template=CHAT_ML, parameters=settings
+            )
+    return url
+
+
+def start_llama_cpp(stack: ExitStack) -> str:
+    manifest = next(STORE.glob("manifests/*/library/small-a/latest"), None)
+    if not manifest:
+        raise Unavailable("its model comes from Ollama")
+    layers = json.loads(manifest.read_text())["layers"]
+    digest = next(layer["digest"] for layer in layers if layer["mediaType"].endswith(".model"))
+    command = [
+        program("llama.cpp", "*", "llama-server"),
+        *("--model", STORE / "blobs" / digest.replace(":", "-"), "--alias", "small-a"),
+        *("--ctx-size", 1024, "--parallel", 1, "--threads", 1, "--host", "127.0.0.1"),
+    ]
+    return stack.enter_context(
+        serving("llama.cpp", "/health", lambda port: ([*command, "--port", port], {}))
+    )
+
+
+SERVICES = {
+    "Ollama": ("WIRELOOM_TEST_OLLAMA", start_ollama),
+    "llama.cpp": ("WIRELOOM_TEST_LLAMA_CPP", start_llama_cpp),
+}
+
+
+def main(command: list[str]) -> int:
+    for stop in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    LOGS.mkdir(parents=True, exist_ok=True)
+    environment = os.environ | {"WIRELOOM_TEST_LOGS": str(LOGS)}
+    missing = []
+    with ExitStack() as stack:
+        with filelock.FileLock(CACHE / "install.lock"):
+            for name, (variable, start) in SERVICES.items():
+                try:
+                    environment[variable] = start(stack)
+                except Exception as error:
+                    missing.append(f"{name} ({' '.join(str(error).split())[:200]})")
+        if missing:
+            print(f"Skipping the tests that need a real {' or '.join(missing)}.", file=sys.stderr)
+            if os.environ.get("CI"):
+                return 1
+        process = stack.enter_context(subprocess.Popen(command, env=environment))
+        stack.callback(process.terminate)
+        status = process.wait()
+    if not status and not missing:
+        shutil.rmtree(LOGS)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]) if sys.argv[1:] else __doc__)
