@@ -146,7 +146,7 @@ def _export(plan: Plan, home_of_paths: Path | None) -> Export:
 
 def export_to(plan: Plan, path: Path) -> list[str]:
     """Write the export as .json or .yaml. Returns its notes."""
-    if str(path.resolve()) in {str(Path(file).resolve()) for file in plan.scope.sources.texts}:
+    if plan.scope.sources.includes(path):
         raise WireloomError(f"{path} is part of what is being exported. Choose another name.")
     graph, notes = export(plan)
     save_graph(graph, path, plan.scope.sources.limits)

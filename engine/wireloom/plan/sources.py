@@ -1,9 +1,11 @@
 """The files that a plan reads. A run keeps them, so that it resumes as it began."""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
 from wireloom.catalog import Catalog, installed, library
+from wireloom.errors import GraphError
 from wireloom.formats import GraphFile, parse_graph, read_source
 from wireloom.settings import Limits, load_settings
 
@@ -30,6 +32,17 @@ class Sources:
 
     def graph(self, path: Path) -> GraphFile:
         return parse_graph(self.text(path), path, self.limits)
+
+    def includes(self, path: Path) -> bool:
+        return path.resolve() in {Path(file).resolve() for file in self.texts}
+
+    def changed(self) -> list[Path]:
+        """The files that now hold another text than was read."""
+        changed = []
+        for file, text in self.texts.items():
+            with contextlib.suppress(GraphError):
+                changed += [Path(file)] if read_source(Path(file), self.limits) != text else []
+        return changed
 
     def library_agent(self, name: str) -> Path | None:
         if name not in self.agents and (path := library().get(name)):

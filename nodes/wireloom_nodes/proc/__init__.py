@@ -1,3 +1,4 @@
 from wireloom.pack import Pack
+from wireloom_nodes.proc.node import proc
 
-pack = Pack([])
+pack = Pack([proc])

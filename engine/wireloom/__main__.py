@@ -1,0 +1,5 @@
+import sys
+
+from wireloom.cli import main
+
+sys.exit(main())

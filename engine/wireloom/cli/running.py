@@ -1,0 +1,98 @@
+"""What `run` and `resume` share: watching a run, and reporting how it ended."""
+
+import argparse
+import contextlib
+import json
+import signal
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+from wireloom.cli import DONE, FAILED, STOPPED
+from wireloom.cli.outputs import print_outputs
+from wireloom.cli.progress import Watcher, printable
+from wireloom.errors import WireloomError, counted, list_failures
+from wireloom.events import Event, Status
+from wireloom.plan import Plan
+from wireloom.runtime import Options, Outcome, Runtime
+from wireloom.settings import mask
+from wireloom.values import to_json
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the outputs as one object")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="for files (default: outputs)")
+    parser.add_argument("--events", type=Path, metavar="FILE", help="write events as JSON Lines")
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+
+
+def _event_line(event: Event) -> str:
+    fields = event._asdict()
+    if "usage" in fields:
+        fields["usage"] = fields["usage"]._asdict()
+    data = to_json({"event": type(event).__name__.lower(), **fields}, other=_in_brief)
+    return mask(json.dumps(data, ensure_ascii=False, default=repr)) + "\n"
+
+
+def _in_brief(value: object) -> str:
+    return f"<{len(value):,} bytes>" if isinstance(value, bytes) else str(value)
+
+
+def _open_events(path: Path, plan: Plan) -> IO[str]:
+    if plan.scope.sources.includes(path):
+        raise WireloomError(f"{path} is part of the graph. Choose another name for --events.")
+    try:
+        return path.open("w", encoding="utf-8", errors="replace", buffering=1)
+    except OSError as error:
+        raise WireloomError(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def _run(
+    plan: Plan, inputs: Mapping[str, Any], options: Options, args: argparse.Namespace
+) -> Outcome:
+    with contextlib.ExitStack() as stack:
+        log = stack.enter_context(_open_events(args.events, plan)) if args.events else None
+        runtime = stack.enter_context(Runtime())
+        watcher = Watcher(plan, args.quiet)
+
+        def listen(event: Event) -> None:
+            watcher.hear(event)
+            if log:
+                log.write(_event_line(event))
+
+        run = runtime.start(plan, inputs, listen, options)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, lambda *_: run.stop()))
+        watcher.show_until(run.future)
+        return run.future.result()
+
+
+def run_and_report(
+    plan: Plan, inputs: Mapping[str, Any], options: Options, args: argparse.Namespace
+) -> int:
+    outcome = _run(plan, inputs, options, args)
+    notes = []
+    if outcome.passed:
+        notes += [
+            f"on_error let {counted(len(outcome.passed), 'failure')} pass:",
+            list_failures(outcome.passed),
+        ]
+        notes.append(f"`wireloom resume {outcome.run} --retry` tries those again.")
+    if outcome.usage.calls and not args.quiet:
+        notes.append(f"Run {outcome.run} used {outcome.usage}.")
+    if outcome.status is Status.STOPPED:
+        notes.append(f"Stopped. `wireloom resume {outcome.run}` goes on from here.")
+    elif outcome.status is Status.FAILED:
+        notes.append(f"{plan.scope.file.name if plan.scope.file else plan.name} failed:")
+        notes.append(list_failures(outcome.failures))
+        if outcome.run:
+            notes.append(
+                f"Fix that, then `wireloom resume {outcome.run}` redoes only what failed "
+                "(add --edited if you changed the graph)."
+            )
+    if notes:
+        print(printable("\n".join(notes)), file=sys.stderr)
+    if outcome.status is Status.DONE:
+        print_outputs(outcome.outputs, options.out, args.json)
+    return {Status.DONE: DONE, Status.STOPPED: STOPPED}.get(outcome.status, FAILED)
