@@ -133,9 +133,9 @@ class _Exporter:
         return clean
 
 
-def export(plan: Plan) -> Export:
-    """Raises GraphError if the plan has faults."""
-    return _export(plan, plan.folder)
+def export(plan: Plan, folder: Path | None = None) -> Export:
+    """Raises GraphError if the plan has faults. Its paths start from `folder`, else its own."""
+    return _export(plan, folder or plan.folder)
 
 
 def _export(plan: Plan, home_of_paths: Path | None) -> Export:

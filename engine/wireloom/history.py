@@ -62,7 +62,7 @@ def _row(store: Store, run: int) -> RunRow:
 
 
 def runs(most: int = 50, file: str | None = None) -> list[RunRow]:
-    """Newest first. A status is running, interrupted, stopped, failed or done."""
+    """Newest first. A status is running, interrupted, stopped, failed, continued or done."""
     with contextlib.closing(Store()) as store:
         condition = "(? OR file = ?) ORDER BY id DESC LIMIT ?"
         return _rows(store, condition, file is None, json.dumps(file), most)
@@ -85,7 +85,9 @@ def resumable(run: int | None = None) -> Resumable:
         if run is not None:
             row = _row(store, run)
         else:
-            unfinished = _rows(store, "status != 'done' ORDER BY id DESC LIMIT 100")
+            unfinished = _rows(
+                store, "status NOT IN ('done', 'continued') ORDER BY id DESC LIMIT 100"
+            )
             rows = [row for row in unfinished if row.status not in ("running", "done")]
             if not rows:
                 raise WireloomError("There is no unfinished run. `wireloom runs` lists all runs.")

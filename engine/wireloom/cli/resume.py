@@ -51,7 +51,7 @@ def main(args: argparse.Namespace) -> int:
     if in_doubt and not args.yes:
         _confirm(in_doubt, row.id)
     if args.edited or args.retry:
-        options = dataclasses.replace(options, resume=None, replay=row.id)
+        options = dataclasses.replace(options, resume=None, replay=row.id, supersede=True)
     options = dataclasses.replace(options, out=args.out or options.out)
     if not args.quiet:
         print(f"Resuming run {row.id}, of {row.name}.", file=sys.stderr)

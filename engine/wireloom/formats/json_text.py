@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from wireloom.formats.spans import Span, SyntaxFault, line_at
+from wireloom.formats.spans import TOO_DEEP, Span, SyntaxFault, line_at
 from wireloom.settings import Limits
 from wireloom.values import Spelled
 
@@ -48,7 +48,7 @@ def parse_json(text: str, limits: Limits) -> Any:
         json_spans(text)
     except RecursionError:
         pass
-    raise SyntaxFault(limits.exceeded("data_depth", "the data is nested too deeply"), 0)
+    raise SyntaxFault(limits.exceeded("data_depth", TOO_DEEP), 0)
 
 
 def json_spans(text: str) -> Span:

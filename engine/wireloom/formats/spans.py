@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from wireloom.errors import WireloomError
 
+TOO_DEEP = "the data is nested too deeply"
+
 
 class SyntaxFault(WireloomError):
     def __init__(self, reason: str, line: int) -> None:

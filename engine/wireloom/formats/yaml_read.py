@@ -9,11 +9,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from wireloom.formats.spans import Span, SyntaxFault
+from wireloom.formats.spans import TOO_DEEP, Span, SyntaxFault
 from wireloom.settings import Limits
 from wireloom.values import Spelled
 
-_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{0,300})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]{0,300})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _WORDS: dict[str, Any] = {
     **dict.fromkeys(("", "~", "null")),
     "true": True,
@@ -106,7 +106,7 @@ class _Builder:
 
     def check_depth(self, height: int, event: Any) -> None:
         if len(self.stack) - 1 + height > self.limits.data_depth:
-            reason = self.limits.exceeded("data_depth", "the data is nested too deeply")
+            reason = self.limits.exceeded("data_depth", TOO_DEEP)
             raise self.fault(reason, event)
 
     def open(self, event: Any, data: Any, styles: str) -> None:
@@ -169,6 +169,8 @@ class _Builder:
 
     def explain(self, error: Any) -> SyntaxFault:
         line = error.problem_mark.line + 1
+        if "nesting depth" in error.problem:
+            return SyntaxFault(self.limits.exceeded("data_depth", TOO_DEEP), line)
         typed = "".join(_LINE_BREAK.split(self.text, line)[line - 1 : line])
         remedy = (
             "Indent with spaces, not tabs." if "\t" in typed else f"Check the indent. {_QUOTE_IT}"

@@ -1,6 +1,7 @@
 """YAML as people like to read it: code and prompts as blocks, short collections on one line."""
 
 import io
+import math
 import re
 from typing import Any
 
@@ -28,6 +29,8 @@ class _Dumper(yaml.SafeDumper):
         return super().choose_scalar_style()
 
     def represent_data(self, data: Any) -> yaml.Node:
+        if type(data) is float and math.isfinite(data):
+            data = Spelled(repr(data), data)
         if isinstance(data, Spelled):
             plain = self.resolve(yaml.ScalarNode, data, (True, False))
             return yaml.ScalarNode(plain, str(data))

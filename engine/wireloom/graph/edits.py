@@ -13,6 +13,7 @@ from wireloom.graph.model import INPUTS, OUTPUTS, Graph, Node, Point, check_name
 from wireloom.graph.refs import Ref, Source, refs_of
 
 T = TypeVar("T")
+_REFERRING_KEYS = frozenset(("when", "unless", "after"))
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -86,6 +87,12 @@ def _map_source(source: Source | None, change: Callable[[Ref], Ref | None]) -> S
 
 def map_node_refs(node: Node, change: Callable[[Ref], Ref | None]) -> Node:
     """Change each reference in wires, `when`, `unless` and `after`; None drops one."""
+    if _REFERRING_KEYS.isdisjoint(node.keys):
+        for source in node.wires.values():
+            if isinstance(source, list) or change(source) is not source:
+                break
+        else:
+            return node
     wires = {port: _map_source(source, change) for port, source in node.wires.items()}
     keys, control = node.keys, read_control(node.keys)[0]
     for key, conditions in (("when", control.when), ("unless", control.unless)):

@@ -16,7 +16,7 @@ from wireloom.run.options import Options, Outcome
 from wireloom.run.scheduler import GraphRun
 from wireloom.run.services import LiveServices
 from wireloom.store import Cache, Entry, Journal, Store
-from wireloom.store.journal import read_steps
+from wireloom.store.journal import CONTINUED, read_steps
 from wireloom.values import fill_gaps
 
 Listener = Callable[[Event], None]
@@ -69,6 +69,14 @@ class Run:
         self._broken = self._broken or str(error)
         self._stop()
 
+    def _tell(self, event: Event) -> None:
+        try:
+            if self._listener:
+                self._listener(event)
+        except Exception as error:
+            self._listener = None
+            self._break(WireloomError(f"its events could not be passed on: {error!r}"))
+
     async def execute(self, open_store: Callable[[], Store], services: LiveServices) -> None:
         try:
             self._shared = self._open(open_store(), services)
@@ -80,8 +88,7 @@ class Run:
             if self._shared:
                 self._shared.journal.record(last)
                 self._shared.journal.close(outcome.status, outcome.usage)
-            if self._listener:
-                self._listener(last)
+            self._tell(last)
         finally:
             self._listener = self._shared = self._task = None
             self.future.set_result(outcome)
@@ -105,15 +112,20 @@ class Run:
             journal = Journal.begin(store, plan.name, file, start, self._break)
             for entry in recorded.values():
                 journal.add(entry)
-        self.id, record, listener = journal.run, journal.record, self._listener
+            if options.replay is not None and options.supersede:
+                store.execute(
+                    "UPDATE runs SET status = ? WHERE id = ? AND status != 'done'",
+                    CONTINUED,
+                    options.replay,
+                )
+        self.id, record = journal.run, journal.record
 
         def emit(event: Event) -> None:
-            if listener and not self.future.done():
-                record(event)
-                listener(event)
+            record(event)
+            self._tell(event)
 
         return Shared(
-            options, services, journal, Cache(store), emit if listener else record,
+            options, services, journal, Cache(store), emit if self._listener else record,
             recorded, answers, self._paused,
         )  # fmt: skip
 

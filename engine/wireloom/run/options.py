@@ -21,6 +21,7 @@ class Options:
     reuse: earlier runs, oldest first, whose answer stands where a node's request is unchanged.
     replay: an earlier run whose every unchanged step stands, except its failures and all that is
         within the addresses in `redo`.
+    supersede: this run takes the place of `replay`, which then no longer counts as unfinished.
     resume: an earlier run to go on with, in place. `history.resumable` gives such options.
     """
 
@@ -33,6 +34,7 @@ class Options:
     reuse: Sequence[int] = ()
     replay: int | None = None
     redo: Collection[str] = ()
+    supersede: bool = False
     resume: int | None = None
 
 

@@ -17,6 +17,9 @@ from wireloom.values.codec import TAG, Stored
 if TYPE_CHECKING:
     import filelock
 
+CONTINUED = "continued"
+"""The status of an unfinished run that another took over."""
+
 LARGE = 32_768
 """Characters of JSON from which a value is kept as a blob, once however often it occurs."""
 
@@ -122,7 +125,7 @@ class Journal:
         self._events: list[Event] = []
         self._event_timer: asyncio.TimerHandle | None = None
         self._large: dict[int, tuple[Any, Stored]] = {}
-        self._next_row = _range(run)[0]
+        self._next_row, self._closed = _range(run)[0], False
 
     @classmethod
     def begin(
@@ -203,7 +206,7 @@ class Journal:
                 waiter.set_result(None)
 
     def record(self, event: Event) -> None:
-        if type(event) is Text or type(event) is Progress:
+        if type(event) is Text or type(event) is Progress or self._closed:
             return
         self._events.append(event)
         if self._event_timer is None:
@@ -254,4 +257,5 @@ class Journal:
         except StoreError as error:
             self._on_broken(error)
         finally:
+            self._closed = True
             self._lock.release()

@@ -5,7 +5,7 @@ from wireloom.store.database import Store
 from wireloom.store.journal import delete_run
 
 _OLDEST_FIRST = """
-SELECT id, ended AS used FROM runs WHERE status = 'done'
+SELECT id, ended AS used FROM runs WHERE status IN ('done', 'continued')
 UNION ALL SELECT key, used FROM cache ORDER BY used
 """
 _PER_TRANSACTION = 200
