@@ -244,14 +244,16 @@ class RunController(QObject):
     def _ask_about_calls(self, launch: Launch) -> None:
         def answered(yes: bool) -> None:
             if launch.job is not self.job:
-                return None
+                return
             if not yes:
-                return self.stop()
+                self.stop()
+                return
             launch.allow()
             if self._run is None:
-                return self._go(launch)
-            self._pauses, self._held = self._pauses + self._held, []
-            self._sort_pauses()
+                self._go(launch)
+            else:
+                self._pauses, self._held = self._pauses + self._held, []
+                self._sort_pauses()
 
         questions.ask_about_calls(launch.estimate.calls, self._run is not None, answered)
 

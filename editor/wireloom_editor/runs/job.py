@@ -2,16 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from wireloom.catalog import library_folder
-from wireloom.events import Event, Failed, Log, NodeState, Progress, RunState, Status
-from wireloom.files import bundled
+from wireloom.events import Called, Event, Failed, Log, NodeState, Progress, RunState, Status
 from wireloom.graph import Graph
 from wireloom.history import PastRun, Resumable
 from wireloom.plan import Plan
-from wireloom.settings import home
 
 ASK_ABOVE = 1_000
 """Planned model calls."""
@@ -47,7 +43,8 @@ class Line(NamedTuple):
 @dataclass(eq=False)
 class Job:
     """`nodes` are the top-level ones that it runs. `failures` are the innermost addresses that
-    failed, and `progressing` is the state that last reported progress."""
+    failed, and `failed_items` the items that hold one, by their node's address. `answerers` are
+    the models that it asked, and `progressing` is the state that last reported progress."""
 
     wish: Wish
     graph: Graph
@@ -59,6 +56,8 @@ class Job:
     state: RunState = field(default_factory=RunState)
     log: list[Line] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    failed_items: dict[str, list[int]] = field(default_factory=dict)
+    answerers: dict[str, None] = field(default_factory=dict)
     progressing: NodeState | None = None
     _failed_within: set[str] = field(default_factory=set)
 
@@ -70,6 +69,8 @@ class Job:
         job.state = past.state
         for state in sorted(past.state.states.values(), key=lambda one: (one.ended, -len(one.at))):
             job.log += [Line(state.at, state.log)] if state.log else []
+            for call in state.calls:
+                job._note_call(call)
             if state.status is Status.FAILED:
                 job._note_failure(state)
         return job
@@ -88,25 +89,29 @@ class Job:
             self.log.append(Line(event.at, event.text))
         elif type(event) is Progress:
             self.progressing = state
+        elif type(event) is Called:
+            self._note_call(event)
         elif type(event) is Failed:
             self._note_failure(state)
+
+    def _note_call(self, call: Called) -> None:
+        if call.usage.calls:
+            self.answerers[call.label] = None
 
     def _note_failure(self, state: NodeState) -> None:
         if state.at not in self._failed_within:
             self.failures.append(state.at)
             self.log.append(Line(state.at, f"{state.message}\n", failure=True))
-        self._failed_within.update(outer.at for outer in state.lineage())
+        for outer in state.lineage():
+            if outer.at in self._failed_within:
+                break
+            self._failed_within.add(outer.at)
+            if outer.parent and outer.parent.items is not None:
+                number = int(outer.at[len(outer.parent.at) + 1 : -1])
+                self.failed_items.setdefault(outer.parent.at, []).append(number)
 
 
 def chosen_inputs(plan: Plan, inputs: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a run's inputs that are not just the defaults."""
     defaults = plan.defaults
     return {k: v for k, v in inputs.items() if k not in defaults or defaults[k] != v}
-
-
-def outputs_folder(file: Path | None) -> Path:
-    """Beside the graph, unless that is unsaved or is one that wireloom keeps."""
-    kept = (bundled("graphs").resolve(), library_folder().resolve())
-    if file is None or any(file.resolve().is_relative_to(folder) for folder in kept):
-        return home() / "outputs" / (file.stem if file else "untitled")
-    return file.parent / "outputs"

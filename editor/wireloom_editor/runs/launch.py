@@ -12,7 +12,8 @@ from wireloom.plan import Plan, ancestors, plan_graph
 from wireloom.runtime import Options, Run, shared_runtime
 from wireloom.values import from_literal
 from wireloom_editor.runs.estimate import Estimate
-from wireloom_editor.runs.job import Job, Outputs, outputs_folder
+from wireloom_editor.runs.job import Job, Outputs
+from wireloom_editor.runs.outputs import outputs_folder
 from wireloom_editor.runs.reuse import Reuse
 
 
@@ -80,7 +81,7 @@ def _typed_inputs(plan: Plan, inputs: Mapping[str, Any]) -> dict[str, Any]:
 
 def _planned(
     job: Job, folder: Path, file: Path | None, holding: Mapping[str, Outputs], reuse: Reuse
-) -> tuple[Plan, Mapping[str, Any], Options]:
+) -> tuple[Plan, dict[str, Any], Options]:
     wish, graph = job.wish, job.graph
     plan = job.plan = plan_graph(graph, folder, file)
     given = {name: one for name, one in {**holding, **job.pins}.items() if name not in wish.targets}

@@ -3,21 +3,17 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QApplication,
-    QDialog,
-    QDialogButtonBox,
-    QLabel,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from wireloom_editor.document import Document
+from wireloom_editor.runs.input_fields import InputFields, PortFields, scrolling
+from wireloom_editor.widgets import Label, button, column, row
 
 
 class Question(QDialog):
-    """A heading, some text, any `body`, and two buttons. It shows itself, and then goes away."""
+    """It shows itself, and goes once answered. Fields in its `body` must be right for a yes."""
 
     def __init__(
         self, title: str, text: str, yes: str, no: str = "Cancel", body: QWidget | None = None
@@ -25,39 +21,39 @@ class Question(QDialog):
         super().__init__(QApplication.activeWindow())
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(480)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(22, 20, 22, 18)
-        column.setSpacing(12)
-        for words, role in ((title, "title"), (text, "muted")):
-            label = QLabel(words, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-            label.setProperty("role", role)
-            column.addWidget(label)
-        if body:
-            column.addWidget(body, 1)
-        buttons = QDialogButtonBox()
-        self.yes = buttons.addButton(yes, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.no = buttons.addButton(no, QDialogButtonBox.ButtonRole.RejectRole)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        column.addWidget(buttons)
+        self.setMinimumWidth(500)
+        self.body, self.text = body, Label(text, "muted", wrap=True)
+        self.yes, self.no = button(yes, self._agree, "primary"), button(no, self.reject)
+        middle = [scrolling(body) if isinstance(body, PortFields) else body] if body else []
+        buttons = row(None, self.no, self.yes, margins=(0, 6, 0, 0), spacing=8)
+        heading = Label(title, "title", wrap=True)
+        self.setLayout(column(heading, self.text, *middle, buttons, margins=22, spacing=12))
         self.yes.setDefault(True)
-        self.yes.setShortcut("Ctrl+Return")
-        # With no active window there is no parent to keep it alive.
+        QShortcut(QKeySequence("Ctrl+Return"), self, self._agree)
+        if body is None:
+            self.yes.setFocus()
+        # With no active window, there is no parent to keep it alive.
         _open.add(self)
-        self.finished.connect(lambda _: _open.discard(self))
+        self.finished.connect(self._forget)
         self.open()
+
+    def _agree(self) -> None:
+        if not isinstance(self.body, PortFields) or self.body.check():
+            self.accept()
+
+    def _forget(self) -> None:
+        QTimer.singleShot(0, lambda: _open.discard(self))
 
 
 _open: set[Question] = set()
 
 
 def ask_about_calls(calls: int, under_way: bool, answered: Callable[[bool], None]) -> None:
-    waits = "The run has just learnt how many items there are, and waits. " if under_way else ""
+    waits = "The run now knows how many items there are, and waits for you. " if under_way else ""
     question = Question(
         f"Make up to {calls:,} model calls?",
-        f"{waits}That can take hours, or cost money on a paid connection. "
-        "To see a few results first, choose “Try the first few items” in the Run menu.",
+        f"{waits}So many calls can take hours, and cost money on a paid connection. "
+        "To see some results first, choose “Try the first few items” in the Run menu.",
         "Go on" if under_way else "Run",
         "Stop" if under_way else "Cancel",
     )
@@ -65,19 +61,12 @@ def ask_about_calls(calls: int, under_way: bool, answered: Callable[[bool], None
 
 
 def ask_for_inputs(
-    document: Document, values: Mapping[str, Any], given: Callable[[Mapping[str, Any]], None]
+    document: Document, chosen: Mapping[str, Any], given: Callable[[Mapping[str, Any]], None]
 ) -> None:
-    from wireloom_editor.runs.input_fields import InputFields, scrolling
-
-    fields = InputFields(document)
-    fields.show_values(values)
+    fields = InputFields(document, chosen)
     text = "These values are kept for the next runs. They do not change the graph."
-    question = Question("Inputs for this run", text, "Run", body=scrolling(fields))
-
-    def check() -> None:
-        question.yes.setEnabled(not fields.faults())
-
-    fields.edited.connect(check)
-    check()
-    fields.focus_first_fault()
-    question.accepted.connect(lambda: given(fields.values()))
+    question = Question("Inputs for this run", text, "Run", body=fields)
+    question.accepted.connect(lambda: given(fields.chosen()))
+    for field in reversed(fields.fields.values()):
+        if field.value() is None:
+            field.setFocus()
