@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from PySide6.QtGui import QKeySequence
+
 if TYPE_CHECKING:
     from wireloom_editor.tab import Tab
 
@@ -25,3 +27,18 @@ class Command(NamedTuple):
     section: str = ""
     checked: Callable[["Tab"], bool] | None = None
     on_canvas: bool = False
+
+
+def key_sequences(command: Command) -> list[QKeySequence]:
+    """The keypad's Enter does whatever Return does."""
+    spellings = command.keys.split(" | ") if command.keys else []
+    spellings += [keys.replace("Return", "Enter") for keys in spellings]
+    return [QKeySequence(keys) for keys in dict.fromkeys(spellings)]
+
+
+def spoken_keys(command: Command) -> str:
+    """Its first keys, as this platform writes them."""
+    native = QKeySequence.SequenceFormat.NativeText
+    return "".join(keys.toString(native) for keys in key_sequences(command)[:1]).replace(
+        "Return", "Enter"
+    )

@@ -160,7 +160,9 @@ class ComboBox(QComboBox):
 
 
 def icon_button(icon: str, name: str, action: Callable[[], object] | None = None) -> QToolButton:
-    made = QToolButton(icon=theme.icon(icon), iconSize=QSize(16, 16))
+    made = QToolButton()
+    made.setIcon(theme.icon(icon))
+    made.setIconSize(QSize(16, 16))
     made.setAccessibleName(name)
     made.setToolTip(theme.plain_tip(name))
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -213,3 +215,18 @@ def restyle(widget: QWidget, role: str) -> None:
     if widget.property("role") != role:
         widget.setProperty("role", role)
         widget.style().polish(widget)
+
+
+def sentence(text: str) -> str:
+    """The engine's messages start in lower case, to follow a file and a node."""
+    return text[:1].upper() + text[1:]
+
+
+def focus_within(panel: QWidget) -> None:
+    """Give the focus to the panel's first control."""
+    controls = (
+        one
+        for one in panel.findChildren(QWidget)
+        if one.isVisible() and one.isEnabled() and one.focusPolicy() & Qt.FocusPolicy.TabFocus
+    )
+    (panel.focusProxy() or next(controls, panel)).setFocus(Qt.FocusReason.TabFocusReason)

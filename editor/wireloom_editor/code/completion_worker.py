@@ -8,7 +8,7 @@ import json
 import sys
 import tempfile
 
-import jedi
+import jedi  # type: ignore[import-untyped]
 
 _MOST = 200
 

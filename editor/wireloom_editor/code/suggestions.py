@@ -28,7 +28,8 @@ class Suggestions(QCompleter):
     def __init__(self, editor: TextArea) -> None:
         super().__init__(editor)
         self._editor, self._names = editor, QStringListModel(self)
-        self.list = QListView(uniformItemSizes=True, objectName="completions")
+        self.list = QListView(uniformItemSizes=True)
+        self.list.setObjectName("completions")
         self.list.setAccessibleName("Completions")
         self.list.setFont(theme.font(12, mono=True))
         self.setModel(self._names)

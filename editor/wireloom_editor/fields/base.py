@@ -19,6 +19,8 @@ class Field(QWidget):
     """
 
     edited = Signal(object)
+    is_typed = True
+    """Whether its edits are keystrokes, which belong together, rather than choices."""
 
     def __init__(self, port: Port, folder: Path) -> None:
         super().__init__()
@@ -35,7 +37,7 @@ class Field(QWidget):
         column.addWidget(self._remark)
         self._remark.hide()
         self.input = self.build()
-        self.row.insertWidget(0, self.input, 1)
+        self.place(self.input)
         self.input.setAccessibleName(port.name)
         self.input.setAccessibleDescription(port.help)
         self.setFocusProxy(self.input)
@@ -45,6 +47,9 @@ class Field(QWidget):
     def build(self) -> QWidget:
         """Make the main control. Any others go into `row`."""
         raise NotImplementedError
+
+    def place(self, control: QWidget) -> None:
+        self.row.insertWidget(0, control, 1)
 
     def display(self, value: Any) -> None:
         raise NotImplementedError
@@ -72,8 +77,7 @@ class Field(QWidget):
             self.edited.emit(value)
 
     def remark(self, text: str) -> None:
-        self._remark.setText(text)
-        self._remark.setVisible(bool(text))
+        self._remark.say(text)
 
     def placeholder(self, otherwise: str = "") -> str:
         """What an empty field stands for."""

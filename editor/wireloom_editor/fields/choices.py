@@ -13,10 +13,12 @@ from wireloom.values import BOOL, from_literal
 from wireloom_editor.bridge import ask_engine
 from wireloom_editor.fields.base import Field
 from wireloom_editor.fields.lines import shown
-from wireloom_editor.widgets import ComboBox, LineEdit
+from wireloom_editor.widgets import ComboBox, LineEdit, sentence
 
 
 class BoolField(Field):
+    is_typed = False
+
     def build(self) -> QWidget:
         self.box = QCheckBox()
         self.box.clicked.connect(self._clicked)
@@ -39,6 +41,8 @@ class BoolField(Field):
 
 
 class ChoiceField(Field):
+    is_typed = False
+
     def build(self) -> QWidget:
         self.box = ComboBox()
         self._options: list[Any] = []
@@ -121,7 +125,7 @@ class SuggestField(Field):
         # Merely selecting a node should not complain about a server; opening the list should.
         wanted, self._wanted = self._wanted, False
         self._offer([])
-        self.remark(message[:1].upper() + message[1:] if wanted else "")
+        self.remark(sentence(message) if wanted else "")
 
     def display(self, value: Any) -> None:
         self.box.setCurrentIndex(self.box.findText(shown(value)))

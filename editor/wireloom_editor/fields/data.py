@@ -25,10 +25,10 @@ def _as_json(value: Any) -> str:
 class DataField(Field):
     """JSON, or the YAML that is quicker to type."""
 
-    empty = "JSON or YAML"
+    empty, least_rows = "JSON or YAML", 2
 
     def build(self) -> QWidget:
-        self.area = TextArea(2, 12)
+        self.area = TextArea(self.least_rows, 12)
         self.area.setPlaceholderText(self.placeholder(self.empty))
         self.area.textChanged.connect(self._typed)
         self._text = ""
@@ -62,7 +62,7 @@ class DataField(Field):
 class AnyField(DataField):
     """Text, unless it is valid JSON. Where a node composes text, text stays text even then."""
 
-    empty = ""
+    empty, least_rows = "", 1
 
     def read(self, text: str) -> Any:
         if self.port.composed and not self._was_data:

@@ -47,8 +47,6 @@ class TextField(Field):
         return self.area
 
     def _typed(self) -> None:
-        # Where there is a default, emptying the field would bring it back unseen; the placeholder
-        # shows it. A value that was loaded as "" stays so until it is edited.
         if self.area.text() != shown(self.value()):
             self.commit(self.area.text() or None)
 
@@ -83,7 +81,8 @@ class NumberField(Field):
         self._slider: QSlider | None = None
         self._low, self._high = hint.minimum, hint.maximum
         if self.port.type == FLOAT and self._low is not None and self._high is not None:
-            self._slider = QSlider(Qt.Orientation.Horizontal, maximum=_SLIDER_STEPS)
+            self._slider = QSlider(Qt.Orientation.Horizontal)
+            self._slider.setMaximum(_SLIDER_STEPS)
             self._slider.setAccessibleName(f"{self.port.name} slider")
             self._slider.valueChanged.connect(self._slid)
             scroll_past(self._slider)

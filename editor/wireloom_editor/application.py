@@ -1,0 +1,65 @@
+"""Starting the editor."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from wireloom.catalog import examples, find_graph
+from wireloom.graph import Graph
+from wireloom_editor import theme
+from wireloom_editor.files.preferences import preference
+from wireloom_editor.runs import RunController
+from wireloom_editor.runs.resuming import offer_resume
+from wireloom_editor.window import Window
+
+# A window has no parent to keep it alive.
+_windows: set[Window] = set()
+
+
+def open_window(graphs: Sequence[str | Path]) -> Window:
+    paths = [find_graph(name) for name in graphs]
+    if QApplication.instance() is None:
+        QApplication(["wireloom"]).setDesktopFileName("wireloom")
+    chosen = preference("theme", "")
+    theme.apply(chosen if chosen in theme.MODES else "")
+    window = Window()
+    window.recover()
+    try:
+        for path in paths or ([] if window.tabs else [examples()["starter"]]):
+            window.open_file(path)
+    except BaseException:
+        window.close_keeping_drafts()
+        raise
+    _windows.add(window)
+    window.destroyed.connect(lambda: _windows.discard(window))
+    window.show()
+    window.tab.focus_centre()
+
+    def open_for_resume(path: Path | None, graph: Graph) -> RunController:
+        return (window.open_file(path) if path and path.is_file() else window.new_tab(graph)).runs
+
+    offer_resume(open_for_resume)
+    return window
+
+
+def run_editor(graphs: Sequence[str]) -> int:
+    window = open_window(graphs)
+
+    def report(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        traceback.print_exception(kind, error, trace)
+        if window in _windows and window.tabs:
+            window.tab.notify(f"wireloom has a bug, and your graph is safe: {error!r}", error=True)
+
+    sys.excepthook = report
+    # Ctrl+C in the terminal, or a logout, cannot wait for a question: the next start recovers.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close_keeping_drafts))
+    return QApplication.exec()

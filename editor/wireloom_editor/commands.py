@@ -1,0 +1,146 @@
+"""The one table of commands: those of the window, then the canvas's and the runs'."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+from wireloom_editor import theme
+from wireloom_editor.actions import Command
+from wireloom_editor.canvas import commands as canvas
+from wireloom_editor.dialogs.gallery import Gallery
+from wireloom_editor.dialogs.shortcuts import ShortcutSheet
+from wireloom_editor.files import actions as files
+from wireloom_editor.files.preferences import remember
+from wireloom_editor.runs import commands as runs
+from wireloom_editor.tab import Tab
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QWidget
+
+    from wireloom_editor.window import Window
+
+MENUS = ("File", "Edit", "Node", "Arrange", "View", "Run", "Help")
+
+
+def _window(tab: Tab) -> "Window":
+    return cast("Window", tab.window())
+
+
+def _open(tab: Tab) -> None:
+    window = _window(tab)
+    for path in files.choose_graphs(tab):
+        window.visit(path)
+
+
+def _panel(
+    name: str, title: str, keys: str, icon: str, panel: Callable[[Tab], "QWidget"]
+) -> Command:
+    def toggle(tab: Tab) -> None:
+        if panel(tab) is tab.run_panel and tab.run_panel.isHidden():
+            tab.show_run_panel()
+        else:
+            panel(tab).setVisible(panel(tab).isHidden())
+        tab.changed.emit()
+
+    return Command(
+        f"view.{name}", title, toggle, "View", keys, lambda tab: not tab.shows_form, icon,
+        "panels", lambda tab: not panel(tab).isHidden(),
+    )  # fmt: skip
+
+
+def _theme(mode: str, title: str) -> Command:
+    def choose(_: Tab) -> None:
+        theme.apply(mode)
+        remember(theme=mode)
+
+    return Command(
+        f"view.{mode}",
+        title,
+        choose,
+        "View",
+        section="theme",
+        checked=lambda _: theme.mode() == mode,
+    )
+
+
+def _inspect(tab: Tab) -> None:
+    tab.side.show()
+    tab.inspector.take_focus()
+
+
+def _has_one_proc(tab: Tab) -> bool:
+    return len(tab.document.selection) == 1 and tab.has_code(tab.document.selection[0])
+
+
+def _several_tabs(tab: Tab) -> bool:
+    return len(_window(tab).tabs) > 1
+
+
+# fmt: off
+_OWN = (
+    Command("file.new", "New graph", lambda tab: _window(tab).new_tab(), "File", "Ctrl+N | Ctrl+T",
+            icon="file-plus"),
+    Command("file.open", "Open…", _open, "File", "Ctrl+O", icon="folder-open"),
+    Command("file.examples", "Examples…", lambda tab: Gallery(tab, _window(tab).visit).open(),
+            "File", "Ctrl+Shift+O", icon="layout-grid"),
+    Command("file.save", "Save", files.save, "File", "Ctrl+S", icon="save", section="save"),
+    Command("file.save_as", "Save as…", files.save_as, "File", "Ctrl+Shift+S", section="save"),
+    Command("file.export", "Export to JSON…", files.export, "File", "Ctrl+E", icon="file-output",
+            section="share"),
+    Command("file.agent", "Save as agent…", files.save_as_agent, "File", "Ctrl+Shift+A",
+            icon="boxes", section="share"),
+    Command("file.close", "Close tab", lambda tab: _window(tab).close_tab(tab), "File", "Ctrl+W",
+            section="close"),
+    Command("file.quit", "Quit", lambda tab: _window(tab).close(), "File", "Ctrl+Q",
+            section="close"),
+    Command("node.inspect", "Edit in the inspector", _inspect, "Node", "Ctrl+I",
+            lambda tab: not tab.shows_form, "sliders-horizontal", "inspect"),
+    Command("node.code", "Open the code large",
+            lambda tab: tab.enlarge_code(tab.document.selection[0]), "Node", "Ctrl+Shift+E",
+            _has_one_proc, "maximize-2", "inspect"),
+    _panel("palette", "Palette", "Ctrl+1", "panel-left", lambda tab: tab.palette_panel),
+    _panel("run_panel", "Run panel", "Ctrl+2", "panel-bottom", lambda tab: tab.run_panel),
+    _panel("inspector", "Inspector", "Ctrl+3", "panel-right", lambda tab: tab.side),
+    Command("view.form", "Form view", lambda tab: tab.show_form(not tab.shows_form), "View",
+            "Ctrl+Shift+F", icon="text-cursor-input", section="panels",
+            checked=lambda tab: tab.shows_form),
+    Command("view.next_panel", "Next panel", lambda tab: tab.focus_next_panel(1), "View", "F6",
+            section="go"),
+    Command("view.previous_panel", "Previous panel", lambda tab: tab.focus_next_panel(-1), "View",
+            "Shift+F6", section="go"),
+    Command("view.next_tab", "Next tab", lambda tab: _window(tab).turn(1), "View",
+            "Ctrl+Tab | Ctrl+PgDown", _several_tabs, section="go"),
+    Command("view.previous_tab", "Previous tab", lambda tab: _window(tab).turn(-1), "View",
+            "Ctrl+Shift+Tab | Ctrl+PgUp", _several_tabs, section="go"),
+    _theme("system", "Theme of the system"),
+    _theme("dark", "Dark theme"),
+    _theme("light", "Light theme"),
+    Command("help.commands", "Command palette…", lambda tab: _window(tab).show_commands(), "Help",
+            "Ctrl+K | Ctrl+Shift+P", icon="command"),
+    Command("help.shortcuts", "Keyboard shortcuts",
+            lambda tab: ShortcutSheet(tab, COMMANDS.values()).open(), "Help", "F1",
+            icon="keyboard"),
+)
+# fmt: on
+
+COMMANDS: dict[str, Command] = {
+    command.id: command
+    for command in sorted(
+        (*canvas.COMMANDS, *runs.COMMANDS, *_OWN), key=lambda command: MENUS.index(command.menu)
+    )
+}
+
+
+def context_ids(tab: Tab) -> list[str | None]:
+    """The canvas's context menu, where None is a rule."""
+    ids = list(canvas.context_ids(tab))
+    if tab.document.selected_nodes:
+        ids += [
+            None,
+            "node.code",
+            "run.to_here",
+            "run.node",
+            "run.pin",
+            "run.edit_output",
+            "run.breakpoint",
+        ]
+    return ids

@@ -1,0 +1,56 @@
+"""The sheet of every key and gesture."""
+
+import itertools
+from collections.abc import Iterable
+
+from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
+
+from wireloom_editor.actions import Command, spoken_keys
+from wireloom_editor.widgets import Label, column, row
+
+_COLUMNS = 3
+_OTHERS = {
+    "Mouse": [
+        ("Add a node", "Double-click"),
+        ("Wire", "Drag from a port"),
+        ("Select several", "Drag a box"),
+        ("Pan", "Space or middle drag"),
+        ("Zoom", "Wheel or pinch"),
+    ],
+    "In code": [
+        ("Complete", "Ctrl+Space"),
+        ("Take the first completion", "Tab"),
+        ("Comment lines out or in", "Ctrl+/"),
+        ("Back to the canvas", "Esc"),
+    ],
+}
+
+
+class ShortcutSheet(QDialog):
+    def __init__(self, parent: QWidget, commands: Iterable[Command]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Keyboard shortcuts")
+        self.finished.connect(self.deleteLater)
+        groups = {
+            menu: [(one.title.rstrip("…"), spoken_keys(one)) for one in some if one.keys]
+            for menu, some in itertools.groupby(commands, lambda command: command.menu)
+        }
+        stacks, heights = [column(spacing=3) for _ in range(_COLUMNS)], [0] * _COLUMNS
+        for title, lines in (groups | _OTHERS).items():
+            shortest = heights.index(min(heights))
+            heights[shortest] += len(lines) + 2
+            stack = stacks[shortest]
+            stack.addSpacing(14)
+            stack.addWidget(Label(title.upper(), "heading"))
+            for words, keys in lines:
+                stack.addLayout(row(Label(words), None, Label(keys, "keys")))
+        page, columns = QWidget(), row(spacing=36)
+        for stack in stacks:
+            stack.addStretch()
+            columns.addLayout(stack, 1)
+        page.setLayout(column(Label("Keyboard shortcuts", "title"), columns, margins=24, spacing=0))
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setAccessibleName("Keyboard shortcuts")
+        scroller.setWidget(page)
+        self.setLayout(column(scroller))
+        self.resize(min(1060, parent.width() - 40), min(720, parent.height() - 60))

@@ -1,0 +1,1 @@
+"""Keeping work: saving, autosave, following the disk, and what the editor remembers."""
