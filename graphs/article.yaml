@@ -15,7 +15,6 @@ nodes:
         {{essay}}
 
         Write a headline of at most eight words for this essay. Reply with the headline alone.
-      max_tokens: 30
     from: {essay: essay.essay}
   # Markdown that is written to an .html file becomes a finished page.
   page:

@@ -21,7 +21,6 @@ nodes:
     with:
       system: You are writing a story for children, in which {{idea}}.
       prompt: Write chapter {{number}} of {{total}}, in about 150 words. Give it no heading.
-      max_tokens: 500
     from: {number: count.numbers, total: inputs.chapters, idea: inputs.idea}
   scene:
     type: llm
@@ -31,7 +30,6 @@ nodes:
         {{chapter}}
 
         Describe one moment of this chapter as a picture, in one sentence.
-      max_tokens: 70
     from: {chapter: chapter.text}
   paint:
     type: image

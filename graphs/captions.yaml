@@ -24,7 +24,7 @@ nodes:
   caption:
     type: llm
     each: [images]
-    with: {prompt: Describe this picture in one sentence., temperature: 0, max_tokens: 100}
+    with: {prompt: Describe this picture in one sentence., temperature: 0}
     from: {images: open.image, model: inputs.model}
   rows:
     type: table

@@ -17,7 +17,6 @@ nodes:
   answer:
     type: llm
     grid: [temperature, model]
-    with: {max_tokens: 80}
     from: {prompt: inputs.prompt, temperature: inputs.temperatures, model: inputs.models}
   arrange:
     type: cross_table

@@ -10,7 +10,6 @@ nodes:
     type: llm
     with:
       prompt: "List three points for a short essay on {{topic}}. Give each one line."
-      max_tokens: 200
     from: {topic: inputs.topic, model: inputs.model}
   draft:
     type: llm
@@ -19,7 +18,6 @@ nodes:
         Write an essay of about 200 words on {{topic}}. Make these points:
 
         {{points}}
-      max_tokens: 600
     from: {topic: inputs.topic, points: outline.text, model: inputs.model}
   critique:
     type: llm
@@ -29,7 +27,6 @@ nodes:
         {{draft}}
 
         Name the two changes that would most improve this essay. Do not rewrite it.
-      max_tokens: 250
     from: {draft: draft.text, model: inputs.model}
   revise:
     type: llm
@@ -44,7 +41,6 @@ nodes:
         {{notes}}
 
         Rewrite the essay as the notes suggest. Reply with the essay alone.
-      max_tokens: 700
     from: {draft: draft.text, notes: critique.text, model: inputs.model}
 outputs:
   essay: revise.text

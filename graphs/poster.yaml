@@ -9,7 +9,6 @@ nodes:
     type: llm
     with:
       prompt: Describe a picture of {{topic}} in one vivid sentence. Name its colours and light.
-      max_tokens: 80
     from: {topic: inputs.topic}
   paint:
     type: image

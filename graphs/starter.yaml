@@ -10,7 +10,7 @@ nodes:
     type: llm
     with:
       prompt: "{{question}} Answer in one friendly sentence."
-      max_tokens: 80
+      max_tokens: 1000  # leaves a reasoning model room to think
     from: {question: inputs.question}
   # A proc is a plain Python function. Its parameters are its inputs.
   count:

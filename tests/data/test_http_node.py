@@ -1,12 +1,13 @@
 import gzip
 import json
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import PIL.Image
 import pytest
 
-from support.graphs import run
+from support.graphs import WIRELOOM, cli, run, write
 from support.one_node import call, failure, set_limits
 from support.servers import Request
 from wireloom.settings import Connection, save_connection
@@ -205,3 +206,18 @@ def test_a_connection_has_a_limit_and_passes_over_a_dead_host(site, monkeypatch,
     node = {"type": "http", "each": ["url"], "with": {"connection": "api", "url": [*site.replies]}}
     assert run({"nodes": {"get": node}, "outputs": {"all": "get.text"}})["all"] == ["ok"] * 12
     assert crowded == [False] * 12
+
+
+@pytest.mark.parametrize(("method", "requests"), [("GET", 2), ("POST", 1)])
+def test_resume_repeats_only_what_is_safe_without_asking(site, method, requests):
+    arrived, killed = threading.Event(), threading.Event()
+    site.replies["/"] = lambda: arrived.set() or (killed.wait(60) and (200, {}, b"ok"))
+    node = {"type": "http", "with": {"url": site.url, "method": method}}
+    graph = write({"nodes": {"send": node}, "outputs": {"text": "send.text"}})
+    with subprocess.Popen([*WIRELOOM, "run", graph]) as process:
+        assert arrived.wait(60)
+        process.kill()
+    killed.set()
+    resumed = cli("resume")
+    assert len(site.seen) == requests
+    assert (resumed if method == "GET" else cli("resume", "--yes")).stdout.strip() == "ok"

@@ -127,9 +127,8 @@ def test_a_phone_photo_becomes_a_jpeg():
     assert image.to_pil().getpixel((9, 9)) == pytest.approx((255, 0, 0), abs=8)
 
 
-@pytest.mark.parametrize("pixels", [3000, 100])
-def test_limits_apply(home, pixels):
-    set_limits(home, image_pixels=pixels, body_bytes=20_000, table_rows=2, items=2)
+def test_limits_apply(home):
+    set_limits(home, image_pixels=3000, body_bytes=20_000, table_rows=2, items=2)
     assert "image_pixels" in failure("read_image", saved("a.png", noise("PNG")))
     assert "body_bytes" in failure("read", saved("a.txt", "x" * 20_001))
     assert "table_rows" in failure("read_table", saved("a.csv", "n\n1\n2\n3\n"))

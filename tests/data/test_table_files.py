@@ -1,4 +1,7 @@
 import datetime
+import io
+import re
+import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -51,6 +54,7 @@ def test_a_csv_file_as_people_save_it(text):
 
 def test_one_column_is_not_cut_at_its_punctuation():
     lines = ["A night train", "Cats, and dogs", "Rain; then sun", '"Why?" she said']
+    lines += [f"Take {number}, please" for number in range(9)]
     table = call("read_table", "rows", csv("\n".join(["topic", *lines])))
     assert table == Table(["topic"], [[line] for line in lines])
 
@@ -130,3 +134,9 @@ def test_a_table_comes_back_as_it_was_written(suffix, rows):
     table, path = Table(["id", "text"], rows), Path(f"t{suffix}")
     path.write_bytes(encode_table(table, suffix))
     assert collect(open_table(path, Limits()), Limits()).rows == rows
+
+
+def test_a_workbook_holds_no_clock_so_that_resume_knows_its_own_file():
+    archive = zipfile.ZipFile(io.BytesIO(encode_table(PEOPLE, ".xlsx")))
+    assert {part.date_time[0] for part in archive.infolist()} == {1980}
+    assert re.findall(rb">(\d{4})-", archive.read("docProps/core.xml")) == [b"2000", b"2000"]

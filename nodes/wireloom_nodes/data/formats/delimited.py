@@ -29,15 +29,21 @@ def _sniff(text: str, usual: str) -> str:
     csv.Sniffer gives up on a title row, and takes a letter for the separator of one column.
     """
 
+    sample = text[:_SAMPLE]
+
     def agreement(separator: str) -> float:
-        reader = csv.reader(io.StringIO(text[:_SAMPLE]), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
         rows = [len(row) for row in itertools.islice(reader, 200) if "".join(row).strip()]
         title = len(list(itertools.takewhile(lambda width: width == 1, rows)))
         widths = Counter(rows[title:])
         uncut = widths.pop(1, 0)
         best = max(widths.values(), default=0)
         # Below lines that it does not cut, it may be mere punctuation in a single column.
-        return 0 if title and best <= max(uncut, title / 4, 1) else best + (not title) / 2
+        spaced = sample.count(f"{separator} ") > 0.8 * sample.count(separator)
+        prose = spaced and best < len(rows) - title
+        if title and (prose or best <= max(uncut, title / 4, 1)):
+            return 0
+        return best + (not title) / 2
 
     best = max((usual, ",", ";", "\t", "|"), key=agreement)
     return best if agreement(best) else _ONE_COLUMN

@@ -87,7 +87,8 @@ def find_table(lines: Iterable[Line], header_row: int | None, note: Note, *, rag
 
     Unless rows may be `ragged`, as in a workbook, one that is longer than the header is an error.
     """
-    lines = (line for line in lines if line.number >= (header_row or 0) and line.filled)
+    first = header_row or 0
+    lines = (line for line in lines if line.number >= first and not all(map(_is_blank, line.cells)))
     sample = list(itertools.islice(lines, _SAMPLE))
     if not sample:
         raise WireloomError(f"it has no row {header_row}." if header_row else "it is empty.")
@@ -109,6 +110,9 @@ def find_table(lines: Iterable[Line], header_row: int | None, note: Note, *, rag
 
     def rows() -> Iterator[list[Any]]:
         for line in itertools.chain(sample, lines):
+            if not kept.start and len(line.cells) == kept.stop:
+                yield line.cells
+                continue
             outside = line.cells[: kept.start] + line.cells[kept.stop :]
             if stray := [cell for cell in outside if not _is_blank(cell)]:
                 quote = "" if ragged else " Put quotes around a cell that contains the separator."

@@ -22,7 +22,7 @@ def checked_image(data: bytes, limits: Limits) -> Image:
 
     pi_heif.register_heif_opener()
     # Pillow's own limit is lower than ours, and only warns until twice that.
-    PIL.Image.MAX_IMAGE_PIXELS = limits.image_pixels
+    PIL.Image.MAX_IMAGE_PIXELS = max(limits.image_pixels, Limits().image_pixels)
     warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
     try:
         with PIL.Image.open(io.BytesIO(data), formats=_READ) as picture:
