@@ -105,6 +105,7 @@ def start_ollama(stack: ExitStack) -> str:
         "HOME": str(CACHE),
         "OLLAMA_MODELS": str(STORE),
         "OLLAMA_NO_CLOUD": "1",
+        "OLLAMA_CONTEXT_LENGTH": "512",
         "OLLAMA_MAX_LOADED_MODELS": "1",
     }
 

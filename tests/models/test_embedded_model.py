@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from support.graphs import cli, watch, write
-from support.models import Following, answer, failure, llm, unavailable
+from support.models import Following, answer, failure, llm
 from support.servers import ScriptedServer, Status
 from wireloom.events import Progress, Text
 from wireloom.settings import set_default
@@ -21,10 +21,11 @@ CAPITAL = "What is the capital of France? Answer in one word."
 def embedded(monkeypatch):
     """The real model. The first test to ask for it downloads it."""
     monkeypatch.setenv("WIRELOOM_MODEL", SMALL)
+    monkeypatch.setenv("CANDLE_NUM_THREADS", "1")
     set_default("chat", "embedded")
     for problem in watch(llm(max_tokens=1)).outcome.failures:
         assert "cannot download" in problem.message
-        unavailable(problem.message)
+        pytest.skip(problem.message)
 
 
 class Hub(ScriptedServer):

@@ -186,6 +186,7 @@ def test_prices_give_a_cost(openai):
         ({"options": {"seed": "x"}}, "seed takes a number"),
         ({"messages": [{"role": "asistant", "content": ""}]}, "Did you mean 'assistant'"),
         ({"messages": [{"role": "user", "content": "", "images": ["a.png"]}]}, "image values"),
+        ({"options": {"num_ctx": "8k"}}, "num_ctx takes a whole number"),
         ({"connection": "olama"}, "Did you mean 'ollama'"),
     ],
 )
@@ -198,6 +199,15 @@ def test_the_context_grows_to_fit_a_prompt_and_stays_grown(ollama):
     ollama.answer = lambda body: "ok"
     assert answer("word " * 5000)["text"] == answer("short")["text"] == "ok"
     assert [chat["options"].get("num_ctx") for chat in ollama.chats] == [None, 8192, 8192]
+
+
+def test_long_prompts_at_the_same_time_all_fit(ollama):
+    ollama.answer = lambda body: "ok"
+    assert answer(["word " * 5000] * 12, {"each": ["prompt"]})["text"] == ["ok"] * 12
+
+
+def test_an_option_that_ollama_would_ignore_is_pointed_out(ollama):
+    assert "Did you mean 'top_p'?" in watch(llm(options={"top-p": 1})).states["ask"].log
 
 
 def test_the_context_grows_to_fit_an_answer(ollama):

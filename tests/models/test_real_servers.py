@@ -67,6 +67,12 @@ def test_ollama_does_not_cut_a_prompt_or_an_answer_silently(real_ollama):
     assert "cut short" in failure("Tell a very long story. " * 7, **small)
 
 
+def test_ollamas_context_grows_to_fit(real_ollama):
+    watched = watch(llm("cat " * 550, model="small-b", max_tokens=2))
+    assert watched.outputs["usage"]["input_tokens"] > 550
+    assert "512 tokens was too small; asking with 1,024" in watched.states["ask"].log
+
+
 def test_ollamas_digest_allows_reuse(real_ollama):
     first, second = (answer(CAPITAL, model="small-a", seed=1, max_tokens=5) for _ in range(2))
     assert (first["text"], second["usage"]["calls"]) == (second["text"], 0)

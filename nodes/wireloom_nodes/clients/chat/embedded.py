@@ -19,8 +19,6 @@ IDLE_SECONDS = 300
 """After this long unused, the model gives its memory back."""
 
 _SCRIPT = Path(__file__).with_name("embedded_worker.py")
-# By default its threads spin while they wait, which is ten times slower once a core is busy.
-_TUNING = {"CANDLE_BARRIER_POOL_SPIN_LIMIT": "200"}
 _SAMPLING = {"temperature": 0.7, "top_k": 40, "top_p": 0.9, "repetition_penalty": 1.1}
 _OPTIONS = {
     **{name: name for name in ("top_k", "top_p", "min_p", "presence_penalty", "frequency_penalty")},
@@ -28,6 +26,15 @@ _OPTIONS = {
     "stop": "stop_seqs",
     "think": "enable_thinking",
 }
+
+
+def _thread_limit() -> dict[str, str]:
+    """Its threads spin while they wait for each other: one too many is several times slower."""
+    import psutil
+
+    idle = round(sum(100 - busy for busy in psutil.cpu_percent(0.2, percpu=True)) / 100)
+    crowded = idle < (psutil.cpu_count(logical=False) or 1)
+    return {"CANDLE_NUM_THREADS": str(max(idle, 1))} if crowded else {}
 
 
 class Embedded:
@@ -92,9 +99,8 @@ class Embedded:
             return self._worker
         self._unload()
         with run.waiting(f"loading {model.name}"):
-            worker = self._worker = await Worker.start(
-                _SCRIPT, env={**_TUNING, **os.environ, "RUST_BACKTRACE": "0"}
-            )
+            env = {**await run.thread(_thread_limit), **os.environ, "RUST_BACKTRACE": "0"}
+            worker = self._worker = await Worker.start(_SCRIPT, env=env)
             if problem := (await worker.request({"load": model.places[0]})).get("error"):
                 self._unload()
                 raise NodeError(

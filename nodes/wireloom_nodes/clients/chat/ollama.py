@@ -1,6 +1,7 @@
 """Ollama, through its own API."""
 
 import re
+import time
 from collections.abc import Callable, Iterable
 from contextlib import aclosing
 from functools import partial
@@ -15,9 +16,15 @@ from wireloom_nodes.clients.host import Dialect, Host, Refused
 from wireloom_nodes.clients.server import Server
 
 USUAL_WINDOW = 4096
+KEEP_ALIVE_SECONDS = 300
 REPLY_ROOM = 16_384
 """The context grows until it leaves this many tokens for a reply; past that, a model is looping."""
 
+_OPTIONS = {
+    *("temperature", "seed", "stop", "top_k", "top_p", "min_p", "typical_p", "num_predict"),
+    *("repeat_last_n", "repeat_penalty", "presence_penalty", "frequency_penalty", "num_keep"),
+    *("num_ctx", "num_batch", "num_gpu", "main_gpu", "num_thread", "use_mmap"),
+}
 _BESIDE_OPTIONS = ("think", "keep_alive", "format")
 _OVERFLOW = re.compile(r"exceeds? .*context|longer than the context", re.IGNORECASE)
 
@@ -32,6 +39,13 @@ class Installed(NamedTuple):
 
     def can(self, capability: str) -> bool:
         return not self.capabilities or capability in self.capabilities
+
+
+class Shortage(NamedTuple):
+    """The context may have been too small for this many tokens. `wording` has `{}` for them."""
+
+    tokens: int
+    wording: str
 
 
 class NoChatModel(NodeError):
@@ -52,8 +66,9 @@ class Ollama(Server[dict[str, Installed]]):
     def __init__(self, connection: Connection, limits: Limits) -> None:
         super().__init__(connection, limits)
         self._described: dict[tuple[str, str | None], Installed] = {}
-        # A grown context stays grown, because each change of size reloads the model.
+        # A grown context stays grown while work goes on: each change of size reloads the model.
         self._windows: dict[tuple[Host, str], int] = {}
+        self._last_answer = time.monotonic()
 
     async def take_stock(self, host: Host) -> dict[str, Installed]:
         tags = (await host.json("/api/tags"))["models"] or []
@@ -116,37 +131,41 @@ class Ollama(Server[dict[str, Installed]]):
         options = dict(question.options) | given(
             temperature=question.temperature, seed=question.seed, num_predict=question.max_tokens
         )
+        if type(options.get("num_ctx", 1)) is not int or options.get("num_ctx", 1) < 1:
+            raise NodeError("the option num_ctx takes a whole number of tokens, such as 8192.")
         beside = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}
         # Left to itself, Ollama silently drops whatever does not fit the context.
         fixed = {"stream": True, "truncate": False, "shift": False, "options": options}
         return {"model": model.name, "messages": question.messages, **fixed, **beside}
 
     async def chat(self, run: Context, model: Model, request: dict[str, Any], reply: Reply) -> None:
-        await self.dispatch(run, model.places, partial(self._fit, run, request, reply))
+        for option in request["options"].keys() - _OPTIONS:
+            # Not an error, because a newer server may know it.
+            run.log(f"Ollama may ignore the option '{option}'.{suggest(option, _OPTIONS)}\n")
+        idle = not any(host.active for host in self.hosts)
+        if idle and time.monotonic() - self._last_answer > KEEP_ALIVE_SECONDS:
+            self._windows.clear()
+        try:
+            await self.dispatch(run, model.places, partial(self._fit, run, request, reply))
+        finally:
+            self._last_answer = time.monotonic()
 
     async def _fit(self, run: Context, request: dict[str, Any], reply: Reply, host: Host) -> None:
         """Ask, and ask again with a larger context for as long as that is what ran out."""
         name, options = request["model"], request["options"]
         while True:
-            window = options.get("num_ctx") or self._windows.get((host, name))
-            try:
-                sized = request | {"options": options | given(num_ctx=window)}
-                await self._stream(host, sized, reply)
-            except Refused as refusal:
-                if not _OVERFLOW.search(refusal.reason):
-                    raise
-                window = window or await self._window_in_use(host, name)
-                needed = max(_prompt_tokens(request, refusal.reason), window + 1)
-                problem = f"the prompt has about {needed:,} tokens"
-            else:
-                room = options.get("num_predict", REPLY_ROOM)
-                if reply.ending != "length" or not 0 < reply.output_tokens < room:
-                    return
-                needed = reply.input_tokens + reply.output_tokens
-                window = window or await self._window_in_use(host, name)
-                if needed < window * 0.9:
-                    return
-                problem = f"the answer was cut short: with the prompt it passed {needed:,} tokens"
+            grown = self._windows.get((host, name))
+            sized = request | {"options": given(num_ctx=grown) | options}
+            shortage = await self._try(host, sized, reply)
+            if not shortage:
+                return
+            window = options.get("num_ctx") or grown or await self._window_in_use(host, name)
+            if "num_ctx" not in options and grown != self._windows.get((host, name)):
+                continue  # another request has grown it meanwhile
+            if reply.ending and shortage.tokens < window * 0.9:
+                return  # some other limit ended the answer
+            needed = max(shortage.tokens, window + 1)
+            problem = shortage.wording.format(f"{needed:,}")
             if "num_ctx" in options:
                 raise NodeError(f"{problem}, but num_ctx is {window:,}. Raise or remove num_ctx.")
             installed = (await self.stock_for(run)).get(host, {}).get(name)
@@ -156,9 +175,24 @@ class Ollama(Server[dict[str, Installed]]):
                     f"{problem}, but '{name}' holds at most {longest:,}. "
                     "Split or shorten the text, or choose a model with a longer context."
                 )
-            larger = min(1 << max(needed * 9 // 8, window).bit_length(), longest)
+            larger = min(1 << (needed * 9 // 8).bit_length(), longest)
             self._windows[host, name] = max(larger, self._windows.get((host, name), 0))
             run.log(f"A context of {window:,} tokens was too small; asking with {larger:,}.\n")
+
+    async def _try(self, host: Host, request: dict[str, Any], reply: Reply) -> Shortage | None:
+        try:
+            await self._stream(host, request, reply)
+        except Refused as refusal:
+            if not _OVERFLOW.search(refusal.reason):
+                raise
+            return Shortage(
+                _prompt_tokens(request, refusal.reason), "the prompt has about {} tokens"
+            )
+        room = request["options"].get("num_predict", REPLY_ROOM)
+        if reply.ending == "length" and 0 < reply.output_tokens < room:
+            wording = "the answer was cut short: with the prompt it needs {} tokens or more"
+            return Shortage(reply.input_tokens + reply.output_tokens, wording)
+        return None
 
     async def _window_in_use(self, host: Host, name: str) -> int:
         windows = {model["name"]: model.get("context_length") for model in await _running(host)}

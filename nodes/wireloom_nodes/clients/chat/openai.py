@@ -119,7 +119,9 @@ def _read(part: dict[str, Any], reply: Reply) -> None:
             reply.ending = reply.ending or ending or ""
     if usage := part.get("usage"):
         reply.input_tokens = int(usage.get("prompt_tokens") or 0)
-        reply.output_tokens = int(usage.get("completion_tokens") or 0)
+        # Some servers count thinking only in the total.
+        rest = int(usage.get("total_tokens") or 0) - reply.input_tokens
+        reply.output_tokens = max(int(usage.get("completion_tokens") or 0), rest)
 
 
 def _message(message: dict[str, Any]) -> dict[str, Any]:

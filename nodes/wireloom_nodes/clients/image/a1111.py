@@ -74,12 +74,6 @@ def _digest(model: dict[str, Any] | None) -> str | None:
     return digest if len(set(digest)) > 1 else None
 
 
-def _without_overrides(prompt: str) -> str:
-    while _OVERRIDE_BLOCK.search(prompt):
-        prompt = _OVERRIDE_BLOCK.sub(" ", prompt)
-    return prompt
-
-
 class A1111(Server[Stock]):
     dialect = Dialect(
         "the image server",
@@ -92,6 +86,7 @@ class A1111(Server[Stock]):
 
     def __init__(self, connection: Connection, limits: Limits) -> None:
         super().__init__(connection, limits)
+        self._current: dict[Host, str] = {}
         self._withdrawals: set[asyncio.Task[None]] = set()
 
     def locate(self, address: str) -> str:
@@ -101,12 +96,15 @@ class A1111(Server[Stock]):
         models = await _optional(host, f"{API}/sd-models", list)
         samplers = await _optional(host, f"{API}/samplers", list)
         schedulers = await _optional(host, f"{API}/schedulers", list)
-        options = await _optional(host, f"{API}/options", dict)
+        # During one of our jobs the options show that job's model, not the server's own.
+        if not host.active or host not in self._current:
+            options = await _optional(host, f"{API}/options", dict)
+            self._current[host] = options.get("sd_model_checkpoint") or ""
         return Stock(
             [{"title": model.get("model_name", "")} | model for model in models],
             [sampler for sampler in samplers if sampler["name"]],
             [scheduler for scheduler in schedulers if scheduler.get("label")],
-            options.get("sd_model_checkpoint") or "",
+            self._current[host],
         )
 
     def names(self, stock: Stock) -> Iterable[str]:
@@ -131,8 +129,8 @@ class A1111(Server[Stock]):
             )
         stock, model = next(iter(holders.values()))
         request = {
-            "prompt": _without_overrides(brief.prompt),
-            "negative_prompt": _without_overrides(brief.negative),
+            "prompt": _OVERRIDE_BLOCK.sub(" ", brief.prompt),
+            "negative_prompt": _OVERRIDE_BLOCK.sub(" ", brief.negative),
             "width": brief.width,
             "height": brief.height,
             "steps": brief.steps,
@@ -207,7 +205,8 @@ def _same_model(title: str, used: str) -> bool:
         file = re.split(r"[/\\]", name.split(" [")[0])[-1]
         return re.sub(r"\.(safetensors|ckpt|gguf|sft)$", "", file).casefold()
 
-    return bare(title) == bare(used)
+    # A model in a folder may be reported as folder_name.
+    return f"_{bare(used)}".endswith(f"_{bare(title)}")
 
 
 class _Watch:
