@@ -92,7 +92,10 @@ class _Handler(BaseHTTPRequestHandler):
             script.sockets.discard(self.connection)
 
     def do_GET(self):
-        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        data = self.rfile.read(length)
+        if len(data) < length or (self.command == "POST" and not data):
+            raise _Gone
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.command, self.path.split("?")[0], headers, json.loads(data or "0"))
         self.server.script.serve(request, self)
