@@ -3,14 +3,12 @@
 import contextlib
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from wireloom.catalog import AGENT_PREFIX
 from wireloom.errors import Fault, WireloomError
 from wireloom.formats import GraphFile
 from wireloom.graph import INPUTS, OUTPUTS, Graph, Node, Source
@@ -18,13 +16,11 @@ from wireloom.plan import Described, Plan, Scope, Sources
 from wireloom.plan.wires import Wiring
 from wireloom.signature import Port, input_port
 from wireloom.values import ANY, Type
+from wireloom_editor.editing.nesting import Home, home_of, put_at
 
 CHECK_DELAY_MS = 200
 CHECKED_IN_PLACE = 300
 """A graph with more nodes than this is checked on a thread."""
-
-Home = tuple[str, ...]
-"""Where an embedded agent is kept: the names that lead to it through `agents`."""
 
 
 class Level(NamedTuple):
@@ -34,26 +30,6 @@ class Level(NamedTuple):
     graph: Graph
     scope: Scope
     home: Home | None
-
-
-def graph_at(root: Graph, home: Home) -> Graph:
-    return graph_at(root.agents[home[0]], home[1:]) if home else root
-
-
-def put_at(root: Graph, home: Home, graph: Graph) -> Graph:
-    if not home:
-        return graph
-    inner = put_at(root.agents[home[0]], home[1:], graph)
-    return replace(root, agents={**root.agents, home[0]: inner})
-
-
-def home_of(root: Graph, user: Home, kind: str) -> Home | None:
-    """Where the agent is that the graph at `user` means by the type `kind`, if it is embedded."""
-    name = kind.removeprefix(AGENT_PREFIX)
-    for depth in range(len(user), -1, -1):
-        if name != kind and name in graph_at(root, user[:depth]).agents:
-            return (*user[:depth], name)
-    return None
 
 
 def has_item(graph: Graph, item: str) -> bool:

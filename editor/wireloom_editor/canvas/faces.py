@@ -1,0 +1,191 @@
+"""What a card says about its node, and where on the card. No fonts are needed to measure it."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from wireloom.graph import Control, Graph
+from wireloom.plan import Described
+from wireloom.values import ANY, TEXT, Type
+from wireloom_editor import theme
+from wireloom_editor.document import port_of_input
+from wireloom_editor.editing.wires import VALUE
+from wireloom_editor.node_search import category_of
+
+WIDTH, NARROW = 220, 170
+HEADER, ROW, LINE, PAD = 46, 20, 16, 8
+BODY_LINES = 5
+_LETTER = 6.3
+
+
+class Socket(NamedTuple):
+    """A port on a card. A `lost` one has a wire, but the node no longer has the port."""
+
+    y: float
+    type: Type
+    value: Any = None
+    lost: bool = False
+
+
+class Body(NamedTuple):
+    """The card's main value: the text of `port`, or else code."""
+
+    text: str
+    port: str
+    hint: str
+    top: float
+    lines: int
+    editable: bool = True
+
+    @property
+    def height(self) -> float:
+        return self.lines * LINE + 12
+
+
+class Badge(NamedTuple):
+    icon: str
+    text: str
+    tint: str
+
+
+class Face(NamedTuple):
+    """`height` is without what a run or a fault adds. A `terminal` is a graph's input or output."""
+
+    title: str
+    subtitle: str
+    category: str
+    inputs: Mapping[str, Socket]
+    outputs: Mapping[str, Socket]
+    body: Body | None
+    badges: tuple[Badge, ...]
+    width: float
+    height: float
+    terminal: bool = False
+    bypassed: bool = False
+
+    @property
+    def hue(self) -> str:
+        return theme.category_hue(self.category)
+
+
+def count_lines(text: str, width: float, most: int) -> int:
+    """About how many lines the text wraps to."""
+    letters = int((width - 4 * PAD) / _LETTER)
+    lines = [line for line in text[: letters * most * 2].split("\n") if line.strip()]
+    return max(1, min(most, sum(1 + len(line) // letters for line in lines)))
+
+
+def brief(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(brief, value[:12]))
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {brief(one)}" for key, one in list(value.items())[:6])
+    return str(value).lower() if isinstance(value, bool) else str(value)[:400]
+
+
+def _badges(control: Control, sharers: int) -> tuple[Badge, ...]:
+    badges = []
+    if control.spread:
+        word, icon = ("each", "layers") if control.each else ("grid", "grid-3x3")
+        badges.append(Badge(icon, f"{word} {', '.join(control.spread)}", "cyan"))
+    if control.repeat:
+        limit = "≤" if control.repeat.until else "×"
+        badges.append(Badge("repeat", f"repeat {limit}{control.repeat.max}", "violet"))
+    if control.conditions:
+        badges.append(Badge("git-branch", "when" if control.when else "unless", "orange"))
+    if control.retry:
+        badges.append(Badge("rotate-ccw", f"retry {control.retry}", "slate"))
+    if control.on_error == "skip":
+        badges.append(Badge("shield", "skip errors", "slate"))
+    if control.bypass:
+        badges.append(Badge("eye-off", "bypassed", "slate"))
+    if sharers > 1:
+        badges.append(Badge("link", f"shared by {sharers}", "orange"))
+    return tuple(badges)
+
+
+def _main_port(described: Described) -> str:
+    node = described.node
+    for name, port in described.ports.inputs.items():
+        if port.hint.multiline and name not in node.wires:
+            value = node.values.get(name)
+            return name if isinstance(value, str) or (value is None and not described.agent) else ""
+        if port.hint.multiline and name not in node.values:
+            return next((other for other in node.values if _is_text(described, other)), "")
+    return ""
+
+
+def _is_text(described: Described, name: str) -> bool:
+    port, node = described.ports.inputs.get(name), described.node
+    typed = isinstance(node.values[name], str) and name not in node.wires
+    return port is not None and port.hint.multiline and typed
+
+
+def _body(described: Described, main: str, top: float) -> Body | None:
+    node = described.node
+    if main:
+        text = node.values.get(main) or ""
+        lines = count_lines(text, WIDTH, BODY_LINES)
+        return Body(text, main, f"Double-click to write the {main}", top, lines)
+    code = node.keys.get("code")
+    if isinstance(code, str):
+        lines = code[:4000].splitlines()
+        start = next((i for i, line in enumerate(lines) if line.startswith(("def ", "async "))), 0)
+        shown = [line for line in lines[start:] if line.strip()][:BODY_LINES]
+        return Body("\n".join(shown), "", "Double-click to write code", top, max(len(shown), 1))
+    return None
+
+
+def _row(index: int) -> float:
+    return HEADER + 4 + ROW * index + ROW / 2
+
+
+def node_face(name: str, described: Described, used: Collection[str], sharers: int) -> Face:
+    """`used` are the outputs that wires start from; `sharers` how many nodes are this agent."""
+    node, (ports, results, _), known = described.node, described.signature, described.known
+    values, wires, main = node.values, node.wires, _main_port(described)
+    inputs: dict[str, Socket] = {}
+    for key, port in ports.items():
+        if key in wires:
+            inputs[key] = Socket(_row(len(inputs)), port.type)
+        elif port.required or not port.hint.advanced or key in values:
+            value = None if key == main else values.get(key)
+            inputs[key] = Socket(_row(len(inputs)), port.type, value)
+    for key in wires if known else (*wires, *values):
+        if key not in inputs:
+            value = None if key in wires else values[key]
+            inputs[key] = Socket(_row(len(inputs)), ANY, value, known)
+    outputs = {key: Socket(_row(row), port.type) for row, (key, port) in enumerate(results.items())}
+    for key in used:
+        if key and key not in outputs:
+            outputs[key] = Socket(_row(len(outputs)), ANY, None, known)
+    bottom = HEADER + 8 + ROW * max(len(inputs), len(outputs))
+    body = _body(described, main, bottom)
+    detail = node.keys.get("file") if node.keys else None
+    return Face(
+        name,
+        f"{node.type} · {detail}" if detail else node.type,
+        category_of(described),
+        inputs,
+        outputs,
+        body,
+        _badges(described.control, sharers) if node.keys or sharers else (),
+        WIDTH,
+        bottom + (body.height + PAD if body else 0),
+        bypassed=described.control.bypass,
+    )
+
+
+def input_face(graph: Graph, name: str) -> Face:
+    port = port_of_input(graph, name)
+    typed = port.type == TEXT and not port.choices
+    text = "" if port.default is None else str(port.default) if typed else brief(port.default)
+    hint = "Asked for at each run" if port.required else "Empty"
+    body = Body(text, "default", hint, HEADER, count_lines(text, NARROW, BODY_LINES), typed)
+    outputs = {name: Socket(HEADER / 2, port.type)}
+    height = HEADER + body.height + PAD
+    return Face(name, f"input · {port.type}", "Input", {}, outputs, body, (), NARROW, height, True)
+
+
+def output_face(name: str, kind: Type) -> Face:
+    inputs = {VALUE: Socket(HEADER / 2, kind)}
+    return Face(name, f"output · {kind}", "Output", inputs, {}, None, (), NARROW, HEADER, True)
