@@ -60,7 +60,7 @@ def templates(shape):
             }
         else:
             values = {"template": "{{x}}" if parents else "text"}
-            wires = {"x": port(nodes, one) for one in parents}
+            wires = {"x": port(nodes, parents[0])} if parents else {}
             nodes[name] = {"type": "template", "with": values, "from": wires}
     return {"nodes": nodes, "outputs": {"out": port(nodes, name)}}
 

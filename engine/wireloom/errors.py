@@ -18,6 +18,14 @@ class NodeError(WireloomError):
         self.detail = detail
 
 
+class CallFailed(NodeError):
+    """A call got the wrong arguments, failed or was skipped. `reason` is without its name."""
+
+    def __init__(self, name: str, reason: str, detail: str = "") -> None:
+        super().__init__(f"calling '{name}': {reason}", detail)
+        self.name, self.reason = name, reason
+
+
 class CodeError(WireloomError):
     """A node's source code is at fault, on the given line of that code."""
 

@@ -2,7 +2,9 @@
 
 Each event is `at` an address: node ids joined by `/`, each followed by `[ITEM]`, `[round N]` and
 `[try N]` where the node has those, as in `chapters[3][try 2]/write`. Items count from 0, as in
-references. An address never depends on the order in which things finish. The run itself is at "".
+references. A call that a node makes is at `[call N]` within it.
+
+An address never depends on the order in which things finish. The run itself is at "".
 """
 
 import enum
@@ -10,6 +12,8 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, assert_never, get_args
+
+from wireloom.values import Image
 
 LOG_KEPT = 200_000
 
@@ -101,6 +105,25 @@ class Paused(NamedTuple):
     inputs: Mapping[str, Any]
 
 
+class Asked(NamedTuple):
+    """A question for a person. `Run.answer` takes the reply, which must fit `schema` if there is
+    one. With a `default` and no schema, that is a draft to edit."""
+
+    at: str
+    time: float
+    prompt: str
+    default: Any = None
+    schema: Mapping[str, Any] | None = None
+
+
+class Invoked(NamedTuple):
+    """A call is about to start here. `node` is the address of the node, if it is in a graph."""
+
+    at: str
+    name: str
+    node: str
+
+
 class Spread(NamedTuple):
     """The node is about to run for this many items."""
 
@@ -121,6 +144,7 @@ class Progress(NamedTuple):
     done: float
     total: float
     label: str = ""
+    preview: Image | None = None
 
 
 class Log(NamedTuple):
@@ -139,8 +163,9 @@ class Called(NamedTuple):
 
 
 Event = (
-    Started | Finished | Failed | Ended | Waiting | Paused | Spread | Text | Progress | Log | Called
-)
+    Started | Finished | Failed | Ended | Waiting | Paused | Asked | Invoked | Spread | Text
+    | Progress | Log | Called
+)  # fmt: skip
 EVENT_TYPES: dict[str, Any] = {kind.__name__: kind for kind in get_args(Event)}
 
 _SUFFIX = re.compile(r"\[[^\]]*\]")
@@ -164,6 +189,8 @@ class NodeState:
     """A node, or one of its items, rounds or tries. `usage` and `reused` sum all that is inside.
 
     `live` is the state inside this one (or itself) whose text or progress is worth showing now.
+    A call has the `name` of what it calls, and is among the `invocations` of its `callee`.
+    `question` is the one that waits here for an answer.
     """
 
     at: str
@@ -189,6 +216,10 @@ class NodeState:
     reused: int = 0
     children: dict[str, "NodeState"] = field(default_factory=dict, repr=False)
     live: "NodeState | None" = field(default=None, repr=False)
+    question: Asked | None = None
+    name: str = ""
+    callee: "NodeState | None" = field(default=None, repr=False)
+    invocations: "list[NodeState] | None" = field(default=None, repr=False)
 
     @property
     def seconds(self) -> float:
@@ -248,6 +279,10 @@ class RunState:
                 self._wait(state, event)
             case Paused():
                 state.status, state.inputs = Status.PAUSED, event.inputs
+            case Asked():
+                state.question = event
+            case Invoked():
+                self._invoke(state, event)
             case Spread():
                 state.items = event.total
             case Progress():
@@ -264,15 +299,25 @@ class RunState:
                 assert_never(event)
         return state
 
+    def _invoke(self, state: NodeState, event: Invoked) -> None:
+        state.name = event.name
+        if callee := self.states.get(event.node) if event.node else None:
+            state.callee = callee
+            if self._keep_inner:
+                callee.invocations = callee.invocations or []
+                callee.invocations.append(state)
+
     @staticmethod
     def _show(state: NodeState) -> None:
         # Stay with one stream until it ends, so that concurrent items do not flicker.
         for outer in state.lineage():
-            if outer.live is None or outer.live.status is not Status.RUNNING:
-                outer.live = state
+            for shown in (outer, outer.callee) if outer.callee else (outer,):
+                if shown.live is None or shown.live.status is not Status.RUNNING:
+                    shown.live = state
 
     @staticmethod
     def _wait(state: NodeState, event: Waiting | Ended) -> None:
+        state.question = None
         if state.status is Status.WAITING:
             state.waits = (*state.waits[:-1], (state.waits[-1][0], event.time))
         if isinstance(event, Waiting):
@@ -290,6 +335,7 @@ class RunState:
             for inner in self.states.values():
                 if inner.status in ACTIVE:
                     inner.status, inner.ended, inner.message = Status.STOPPED, time, ""
+                    inner.question = None
             return
         if parent.items is not None:
             parent.items_ended += 1

@@ -62,7 +62,7 @@ def _row(store: Store, run: int) -> RunRow:
 
 
 def runs(most: int = 50, file: str | None = None) -> list[RunRow]:
-    """Newest first. A status is running, interrupted, stopped, failed, continued or done."""
+    """Newest first. A status: running, interrupted, stopped, parked, failed, continued or done."""
     with contextlib.closing(Store()) as store:
         condition = "(? OR file = ?) ORDER BY id DESC LIMIT ?"
         return _rows(store, condition, file is None, json.dumps(file), most)

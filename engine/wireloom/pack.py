@@ -2,17 +2,18 @@
 
 import inspect
 import typing
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar, overload
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, overload
 
 from wireloom.events import Usage
-from wireloom.graph import Node
+from wireloom.graph import Graph, Node
 from wireloom.settings import Connection, Limits
 from wireloom.signature import Signature, function_signature
 from wireloom.slots import Slots
+from wireloom.values import Call, Image
 
 T = TypeVar("T")
 C = TypeVar("C", bound="Closable")
@@ -66,6 +67,10 @@ class Step(Protocol):
     def report(self, label: str, request: Any) -> None:
         """Record the exact request, for history."""
 
+    def call(self, call: Call, arguments: Mapping[str, Any]) -> Awaitable[dict[str, Any]]:
+        """`Context.call` for work that cannot leave its step, such as a proc. The step must hold
+        no slot that the callee could need."""
+
     async def generate(
         self,
         work: Callable[[], Awaitable[tuple[T, Usage]]],
@@ -90,7 +95,8 @@ class Context(Services, Protocol):
 
     `folder` is the graph's own, `out` is where the run's files go, and `attempt` is 0 until a
     retry, which should move a fixed seed on by that much. `began` is the `time.monotonic` at which
-    the run started or resumed.
+    the run started or resumed. `at` is the node's address, and `depth` counts the agents and calls
+    around it. `sandboxed` is set if the user wants this run's procs in the sandbox.
     """
 
     node: Node
@@ -99,6 +105,9 @@ class Context(Services, Protocol):
     attempt: int
     resumed: bool
     began: float
+    at: str
+    depth: int
+    sandboxed: bool
 
     def step(
         self, request: Any, work: Callable[[Step], Awaitable[T]], *, model: bool = False
@@ -110,13 +119,31 @@ class Context(Services, Protocol):
         `Step.generate`, which then decides about caching.
         """
 
+    def call(self, call: Call, arguments: Mapping[str, Any]) -> Awaitable[dict[str, Any]]:
+        """Run a node that was handed to this one, outside any step. Gives its outputs, without
+        the skipped ones, or raises `CallFailed`. Arguments count as wired, so may be a model's.
+
+        Calls are numbered when asked for, so ask in an order that does not depend on timing.
+        """
+
+    def make_call(self, name: str, keys: Mapping[str, Any], bound: Mapping[str, Any]) -> Call:
+        """A node made while running: `keys` are as in a file, `type` included, and `bound` are
+        values for some of its inputs. Raises NodeError with the node's faults."""
+
+    async def ask(
+        self, prompt: str, default: Any = None, schema: Mapping[str, Any] | None = None
+    ) -> Any:
+        """A person's answer, as a step: text, or data that fits `schema`. Ask one at a time."""
+
     async def thread(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run blocking code off the loop. Stop abandons it."""
 
     def text(self, fragment: str | None, *, thinking: bool = False) -> None:
         """Stream part of the answer. None discards what was streamed so far."""
 
-    def progress(self, done: float, total: float, label: str = "") -> None: ...
+    def progress(
+        self, done: float, total: float, label: str = "", preview: Image | None = None
+    ) -> None: ...
 
     def log(self, text: str) -> None: ...
 
@@ -138,6 +165,17 @@ class Code(NamedTuple):
     ports: Callable[[Node], Signature]
 
 
+class Need(NamedTuple):
+    """Something that a node can do outside the graph. `what` names it; `detail` is any code."""
+
+    kind: Literal["code", "package", "program", "read", "write", "host", "database"]
+    what: str
+    detail: str = ""
+
+
+Needs = Callable[[Node], Iterable[Need]]
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class NodeType:
     """`output` names the port for the function's value; None if it returns a dict of outputs."""
@@ -153,6 +191,7 @@ class NodeType:
     effect: bool
     calls_model: bool
     code: Code | None
+    needs: Needs | None
 
 
 @overload
@@ -167,6 +206,7 @@ def node(
     effect: bool = False,
     calls_model: bool = False,
     code: Code | None = None,
+    needs: Needs | None = None,
 ) -> Callable[[Callable[..., Any]], NodeType]: ...
 def node(
     function: Callable[..., Any] | None = None,
@@ -179,13 +219,15 @@ def node(
     effect: bool = False,
     calls_model: bool = False,
     code: Code | None = None,
+    needs: Needs | None = None,
 ) -> Any:
     """Make a node type from a typed function. Its signature and docstring are all it declares.
 
     A function is one step: on a thread, or on the engine's loop if it is async. An async function
     that takes a `Context` makes its own steps instead. A `pure` one is quick and depends only on
     its inputs, so it is called in line and never recorded as a step. One with an `effect` is
-    unsafe to do twice. `calls_model` lets the editor count a run's calls beforehand.
+    unsafe to do twice. `calls_model` lets the editor count a run's calls beforehand. `needs`
+    tells, from a node's literals and wires alone, what it can do outside the graph.
     """
 
     def declare(function: Callable[..., Any]) -> NodeType:
@@ -206,6 +248,7 @@ def node(
             effect,
             calls_model,
             code,
+            needs,
         )
 
     return declare(function) if function else declare
@@ -220,6 +263,21 @@ class ServiceKind(NamedTuple):
     open: Callable[[Connection, Limits], Service]
 
 
+class Translation(NamedTuple):
+    """Graphs by name, the connections that they expect, and what could not be converted."""
+
+    graphs: Mapping[str, Graph]
+    connections: Sequence[Connection]
+    notes: Sequence[str]
+
+
+class Importer(NamedTuple):
+    """`translate` gets a file's data and name. It gives None if that is in another format."""
+
+    title: str
+    translate: Callable[[Any, str], Translation | None]
+
+
 @dataclass(frozen=True)
 class Pack:
     """What an entry point in the group `wireloom.packs` names.
@@ -231,3 +289,4 @@ class Pack:
     nodes: Sequence[NodeType]
     kinds: Sequence[ServiceKind] = ()
     connections: Callable[[], Sequence[Connection]] = field(default=tuple)
+    importers: Sequence[Importer] = ()

@@ -26,6 +26,8 @@ class Limits:
     items: int = 1_000_000
     items_in_flight: int = 256
     rounds: int = 10_000
+    tool_rounds: int = 100
+    chat_turns: int = 1_000
     model_calls_per_item: int = 2_000
     model_calls_per_run: int = 1_000_000
     reply_bytes: int = 32 * MIB
@@ -35,6 +37,9 @@ class Limits:
     connect_seconds: float = 10
     first_token_seconds: float = 900
     stall_seconds: float = 300
+    sql_seconds: float = 600
+    sandbox_seconds: float = 60
+    sandbox_bytes: int = 1024 * MIB
     store_bytes: int = 20 * 1024 * MIB
     proc_workers: int = max(8, os.cpu_count() or 1)
 
@@ -55,7 +60,8 @@ class Connection(NamedTuple):
     """A named server. Its key is in the variable `key_env`, or in the keyring if `keyring` is set.
 
     `limit` is how many requests it gets at once, over all `hosts`; 0 leaves that to its kind.
-    Prices are per million tokens. `options` belong to its kind.
+    Prices are per million tokens. `options` belong to its kind. Connections that name the same
+    `device` take turns on it.
     """
 
     name: str
@@ -68,6 +74,7 @@ class Connection(NamedTuple):
     input_price: float = 0.0
     output_price: float = 0.0
     options: tuple[tuple[str, Any], ...] = ()
+    device: str = ""
 
     def cost(self, input_tokens: int, output_tokens: int) -> float:
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
@@ -174,9 +181,17 @@ def save_connection(connection: Connection, key: str | None = None) -> None:
     if key:
         _use_keyring("set_password", connection.name, key)
         connection = connection._replace(keyring=True, key_env="")
+    before = load_settings().connections.get(connection.name)
     table = {**connection._asdict(), "name": "", "options": dict(connection.options)}
     table = {name: value for name, value in table.items() if value}
     _edit(lambda file: file.setdefault("connections", {}).update({connection.name: table}))
+    if before and not connection.keyring:
+        _forget_key(before)
+
+
+def _forget_key(connection: Connection) -> None:
+    if connection.keyring and _use_keyring("get_password", connection.name):
+        _use_keyring("delete_password", connection.name)
 
 
 def remove_connection(name: str) -> None:
@@ -190,12 +205,19 @@ def remove_connection(name: str) -> None:
             del file["defaults"][role]
 
     _edit(remove)
-    if known[name].keyring and _use_keyring("get_password", name):
-        _use_keyring("delete_password", name)
+    _forget_key(known[name])
 
 
 def set_default(role: str, name: str) -> None:
-    _edit(lambda file: file.setdefault("defaults", {}).update({role: name}))
+    """An empty name leaves the choice to wireloom again."""
+
+    def choose(file: Any) -> None:
+        defaults = file.setdefault("defaults", {})
+        defaults[role] = name
+        if not name:
+            del defaults[role]
+
+    _edit(choose)
 
 
 def _use_keyring(action: str, *arguments: str) -> Any:
@@ -224,11 +246,12 @@ def read_key(connection: Connection) -> str | None:
         return None
     if not key:
         raise WireloomError(f"the connection '{connection.name}' has no key. {remedy}")
-    _remember(key)
+    keep_secret(key)
     return key.strip()
 
 
-def _remember(key: str) -> None:
+def keep_secret(key: str) -> None:
+    """From now on `mask` hides it."""
     # Local servers take dummy keys such as "lm-studio"; masking those would mangle ordinary text.
     if len(key.strip()) >= 10:
         _secrets.add(key.strip())
@@ -237,7 +260,7 @@ def _remember(key: str) -> None:
 def remember_keys(settings: Settings) -> None:
     """Have `mask` hide the keys that are in the environment, where a proc can read them too."""
     for connection in settings.connections.values():
-        _remember(os.environ.get(connection.key_env, ""))
+        keep_secret(os.environ.get(connection.key_env, ""))
 
 
 def mask(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Ports, read from a typed function or from a graph."""
+"""Ports, read from a typed function or from a graph, and written as JSON Schema."""
 
 import inspect
 import re
@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from wireloom import values
 from wireloom.errors import WireloomError
-from wireloom.values import Composed, File, Image, Table, Type
+from wireloom.values import Call, Composed, File, Image, Table, Type
 
 Messages = Annotated[list[dict[str, Any]], values.MESSAGES]
 Json = Annotated[Any, values.JSON]
@@ -26,6 +26,7 @@ _PLAIN_TYPES: dict[Any, Type] = {
     File: values.FILE,
     Image: values.IMAGE,
     Table: values.TABLE,
+    Call: values.CALL,
     Any: values.ANY,
 }
 
@@ -149,3 +150,54 @@ def input_port(name: str, spec: Mapping[str, Any]) -> Port:
         choices=tuple(map(values.to_text if kind == values.TEXT else values.unspell, choices)),
         hint=Hint(multiline=kind == values.TEXT),
     )
+
+
+def input_spec(port: Port) -> dict[str, Any]:
+    """The reverse of `input_port`."""
+    spec = {"type": str(port.type), "help": port.help, "choices": list(port.choices)}
+    spec = {key: value for key, value in spec.items() if value}
+    return spec if port.required else {**spec, "default": port.default}
+
+
+_SCHEMAS: dict[Type, dict[str, Any]] = {
+    **{kind: {"type": "string"} for kind in (values.TEXT, values.FILE, values.IMAGE, values.BYTES)},
+    values.INT: {"type": "integer"},
+    values.FLOAT: {"type": "number"},
+    values.BOOL: {"type": "boolean"},
+    values.TABLE: {"type": "array", "items": {"type": "object"}},
+    values.MESSAGES: {
+        "type": "array",
+        "items": {
+            "type": "object",
+            "properties": {"role": {"type": "string"}, "content": {"type": "string"}},
+            "required": ["role", "content"],
+        },
+    },
+}
+
+
+def type_schema(kind: Type) -> dict[str, Any]:
+    if kind.item:
+        return {"type": "array", "items": type_schema(kind.item)}
+    return dict(_SCHEMAS.get(kind, {}))
+
+
+def json_schema(ports: Mapping[str, Port]) -> dict[str, Any]:
+    """An object with these ports as its fields, with no `$ref`."""
+
+    def field(port: Port) -> dict[str, Any]:
+        more = {
+            "description": port.help or None,
+            "enum": list(port.choices) or None,
+            "minimum": port.hint.minimum,
+            "maximum": port.hint.maximum,
+            "default": port.default if type(port.default) in (str, int, float, bool) else None,
+        }
+        return type_schema(port.type) | {k: v for k, v in more.items() if v is not None}
+
+    return {
+        "type": "object",
+        "properties": {name: field(port) for name, port in ports.items()},
+        "required": [name for name, port in ports.items() if port.required],
+        "additionalProperties": False,
+    }

@@ -1,7 +1,6 @@
 """The live view of a run in a terminal."""
 
-import concurrent.futures
-from typing import Any
+from collections.abc import Callable
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -9,7 +8,7 @@ from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 from rich.text import Text
 
-from wireloom.cli.progress import MARKS, Watcher, finishes, printable, summary
+from wireloom.cli.progress import MARKS, Watcher, printable, summary
 from wireloom.events import ACTIVE, NodeState, Status
 
 _STREAM_LINES = 6
@@ -55,11 +54,14 @@ def _view(watcher: Watcher, console: Console) -> Group:
     return Group(*parts)
 
 
-def show_live(watcher: Watcher, future: "concurrent.futures.Future[Any]") -> None:
-    console, done = Console(stderr=True), False
+def show_live(watcher: Watcher, over: Callable[[], bool], ended: Callable[[], bool]) -> bool:
+    """Show the run until `over`. Returns whether its end was shown."""
+    console, done, last = Console(stderr=True), False, False
     with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
         while not done:
-            done = finishes(future)
+            done, last = over(), ended()
             if lines := watcher.drain()[0]:
                 console.print(Text("\n".join(lines), "dim"))
             live.update(_view(watcher, console), refresh=True)
+        live.transient = not last
+    return last

@@ -5,7 +5,8 @@ import re
 import sys
 import time
 from collections import deque
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from wireloom.events import (
     ACTIVE,
@@ -20,6 +21,9 @@ from wireloom.events import (
     Status,
 )
 from wireloom.plan import Plan
+
+if TYPE_CHECKING:
+    from wireloom.cli.asking import Asker
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FRAME_SECONDS = 0.1
@@ -103,16 +107,27 @@ class Watcher:
                     ended.append(state)
         return [printable(line) for line in lines], ended
 
-    def show_until(self, future: "concurrent.futures.Future[Any]") -> None:
-        # A run that ends at once is not worth importing the live view for.
-        if sys.stderr.isatty() and not self._quiet and not finishes(future):
-            from wireloom.cli.live import show_live
+    def follow(self, future: "concurrent.futures.Future[Any]", asker: "Asker") -> None:
+        def needs_terminal() -> bool:
+            return bool(concurrent.futures.wait([future], _FRAME_SECONDS).done) or asker.pending()
 
-            show_live(self, future)
-            return
-        reported, done = time.monotonic(), False
+        while True:
+            # A run that ends at once is not worth importing the live view for.
+            if sys.stderr.isatty() and not self._quiet and not needs_terminal():
+                from wireloom.cli.live import show_live
+
+                ended = show_live(self, needs_terminal, future.done)
+            else:
+                ended = self._show_plainly(needs_terminal, future.done)
+            if ended:
+                return
+            asker.ask()
+
+    def _show_plainly(self, over: Callable[[], bool], ended: Callable[[], bool]) -> bool:
+        """Show the run until `over`. Returns whether its end was shown."""
+        reported, done, last = time.monotonic(), False, False
         while not done:
-            done = finishes(future)
+            done, last = over(), ended()
             lines, shown = self.drain()
             if time.monotonic() - reported > _PLAIN_SECONDS:
                 reported = time.monotonic()
@@ -127,8 +142,4 @@ class Watcher:
             ]
             if lines:
                 print("\n".join(lines), file=sys.stderr)
-
-
-def finishes(future: "concurrent.futures.Future[Any]") -> bool:
-    """Wait for up to one frame."""
-    return bool(concurrent.futures.wait([future], _FRAME_SECONDS).done)
+        return last

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from wireloom import history
 from wireloom.cli import running
+from wireloom.cli.asking import read_line
 from wireloom.errors import WireloomError, counted
 from wireloom.plan import plan_file
 
@@ -32,7 +33,7 @@ def _confirm(in_doubt: list[str], run: int) -> None:
     )
     print(*(f"  {at}" for at in in_doubt[:_SHOWN]), sep="\n", file=sys.stderr)
     print("Do them again? [y/N] ", end="", file=sys.stderr, flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if read_line().strip().lower() not in ("y", "yes"):
         raise WireloomError(f"\nNothing was redone. To go on: wireloom resume {run} --yes")
 
 

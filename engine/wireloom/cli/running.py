@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from wireloom.cli import DONE, FAILED, STOPPED
+from wireloom.cli.asking import Asker
 from wireloom.cli.outputs import print_outputs
 from wireloom.cli.progress import Watcher, printable
 from wireloom.errors import WireloomError, counted, list_failures
@@ -64,7 +65,7 @@ def _run(
         run = runtime.start(plan, inputs, listen, options)
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, lambda *_: run.stop()))
-        watcher.show_until(run.future)
+        watcher.follow(run.future, Asker(run))
         return run.future.result()
 
 
@@ -81,7 +82,10 @@ def run_and_report(
         notes.append(f"`wireloom resume {outcome.run} --retry` tries those again.")
     if outcome.usage.calls and not args.quiet:
         notes.append(f"Run {outcome.run} used {outcome.usage}.")
-    if outcome.status is Status.STOPPED:
+    if outcome.questions:
+        waiting = counted(len(outcome.questions), "question")
+        notes.append(f"Parked with {waiting} open. `wireloom resume {outcome.run}` asks again.")
+    elif outcome.status is Status.STOPPED:
         notes.append(f"Stopped. `wireloom resume {outcome.run}` goes on from here.")
     elif outcome.status is Status.FAILED:
         notes.append(f"{plan.scope.file.name if plan.scope.file else plan.name} failed:")

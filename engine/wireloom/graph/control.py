@@ -37,6 +37,8 @@ class Control(NamedTuple):
     timeout: float | None = None
     cache: bool | None = None
     bypass: bool = False
+    approve: bool = False
+    expose: tuple[str, ...] = ()
 
     @property
     def spread(self) -> tuple[str, ...]:
@@ -119,6 +121,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "timeout": _seconds,
     "cache": _truth,
     "bypass": _truth,
+    "approve": _truth,
+    "expose": _names,
 }
 CONTROL_KEYS = _READERS.keys()
 

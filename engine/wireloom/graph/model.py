@@ -9,6 +9,9 @@ from wireloom.errors import WireloomError
 from wireloom.graph.refs import Source
 
 INPUTS, OUTPUTS = "inputs", "outputs"
+CALL_PORT = "call"
+"""The output that every node has besides those of its signature: the node itself."""
+
 Point = tuple[float, float]
 
 # These characters have a meaning in references, addresses or placeholders.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from wireloom.values import Composed, Part, to_text
+from wireloom.values import Composed, Part, fill_gaps, to_text
 
 # A dotted name is matched only so that `check` can explain that it is not a reference.
 PLACEHOLDER = re.compile(r"\\\{\{|\{\{ *([^\W\d][\w-]*(?:\.[\w-]+)*) *\}\}")
@@ -57,9 +57,13 @@ def fill(value: Any, inputs: Mapping[str, Any]) -> Any:
     return value
 
 
+def _wired(value: Any) -> Part:
+    return Part(to_text(value), False, value)
+
+
 def compose(text: str, inputs: Mapping[str, Any]) -> Composed:
     """Like `fill`, but the result knows which of its parts were wired in."""
     return Composed(
-        Part(to_text(inputs[piece]), False, inputs[piece]) if index % 2 else Part(piece, True)
+        _wired(fill_gaps(inputs[piece])) if index % 2 else Part(piece, True)
         for index, piece in enumerate(split(text))
     )

@@ -39,6 +39,7 @@ class Described:
     `ports` is the signature for one item, with placeholders. `signature` is what wires see: under
     `each`, those ports and all outputs are lists. `node` has its `code` even if that is in a file.
     `literals` are ready to use, except the `templates` among them, which are still to be filled.
+    `missing` are the required inputs with no value, which only a node that is called may leave.
     The paths of `faults` and `warnings` start inside the node.
     """
 
@@ -53,6 +54,18 @@ class Described:
     templates: tuple[str, ...]
     faults: list[Fault]
     warnings: list[Fault]
+    missing: tuple[str, ...] = ()
+
+    def faults_if_run(self) -> list[Fault]:
+        """Its faults if its `call` is not wired."""
+        if not self.missing or self.control.bypass:
+            return self.faults
+        return self.faults + [_no_value(self.ports.inputs[name]) for name in self.missing]
+
+
+def _no_value(port: Port) -> Fault:
+    what = f"{{{{{port.name}}}}}" if port.placeholder else f"the input '{port.name}'"
+    return Fault(f"{what} has no value. Wire it, or give it one.", ("from", port.name))
 
 
 def describe_node(
@@ -152,10 +165,8 @@ def _check_inputs(described: Described) -> None:
         unknown = [name for name in node.values if name not in inputs and name not in resting]
         faults += [_no_input(name, inputs, ("with", name)) for name in unknown]
     for name, port in inputs.items():
-        missing = port.required and name not in node.wires and name not in described.literals
-        if missing and not described.control.bypass:
-            what = f"{{{{{name}}}}}" if port.placeholder else f"the input '{name}'"
-            faults.append(Fault(f"{what} has no value. Wire it, or give it one.", ("from", name)))
+        if port.required and name not in node.wires and name not in described.literals:
+            described.missing += (name,)
 
 
 def _check_keys(described: Described) -> None:
@@ -207,6 +218,9 @@ def _check_control(described: Described) -> None:
             faults.append(_no_input(name, inputs, (spread_key,)))
         elif not given(name) and not inputs[name].required:
             faults.append(Fault(f"'{spread_key}' needs a list in '{name}'.", (spread_key,)))
+    faults += [
+        _no_input(name, inputs, ("expose",)) for name in control.expose if name not in inputs
+    ]
     until = control.repeat and control.repeat.until
     if until and not fits(kind := output_type("repeat", until), BOOL):
         faults.append(Fault(f"'until' needs true or false, but '{until}' is {kind}.", ("repeat",)))

@@ -1,5 +1,6 @@
 """Resolving a graph's types, agents included, into a plan."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 from wireloom.catalog import AGENT_PREFIX, library
 from wireloom.errors import CodeError, Fault, GraphError, InputError, WireloomError, suggest
 from wireloom.formats import SUFFIXES, GraphFile
-from wireloom.graph import INPUTS, OUTPUTS, Graph, Node, check_name
+from wireloom.graph import CALL_PORT, INPUTS, OUTPUTS, Graph, Node, check_name
 from wireloom.graph.data import GRAPH_KEYS, KeyPath
 from wireloom.pack import Code
 from wireloom.plan import topology
@@ -24,15 +25,20 @@ _INPUT_KEYS = ("type", "default", "help", "choices")
 
 @dataclass(slots=True, eq=False)
 class Planned:
+    """A node, or the offer of one whose `call` is wired. `place` is as in `topology`."""
+
     name: str
+    place: str
     described: Described
     parents: list[str]
     children: list["Planned"] = field(default_factory=list, repr=False)
+    called: bool = False
 
 
 @dataclass(eq=False)
 class Plan:
-    """It can run if it has no `faults`. `nodes` has parents first.
+    """It can run if it has no `faults`. `nodes` has parents first, and `places` has
+    the offers among them too.
 
     `faults` and `warnings` cover its agents too; one in another file has that `file` set.
     `depth` counts the levels of agents below it.
@@ -41,12 +47,16 @@ class Plan:
     graph: Graph
     scope: "Scope"
     signature: Signature
-    nodes: dict[str, Planned]
+    places: dict[str, Planned]
     defaults: dict[str, Any]
     faults: list[Fault]
     warnings: list[Fault]
     depth: int
     from_file: bool = False
+
+    @functools.cached_property
+    def nodes(self) -> dict[str, Planned]:
+        return {place: node for place, node in self.places.items() if place == node.name}
 
     @property
     def folder(self) -> Path:
@@ -216,8 +226,11 @@ class Scope:
         defaults = self._defaults(inputs, faults)
         described = {name: self.describe(node) for name, node in graph.nodes.items()}
         wiring = Wiring(inputs, described)
+        controls = {name: node.control for name, node in described.items()}
+        parents = topology.parents_in(graph, controls, wiring.carries_call)
         for name, node in described.items():
-            for fault in (*node.faults, *wiring.faults_of(node)):
+            own = node.faults if topology.offer_of(name) in parents else node.faults_if_run()
+            for fault in (*own, *wiring.faults_of(node)):
                 faults.append(fault._replace(path=("nodes", name, *fault.path)))
             for fault in node.warnings:
                 warnings.append(fault._replace(path=("nodes", name, *fault.path)))
@@ -225,7 +238,7 @@ class Scope:
                 message = limits.exceeded("rounds", "'repeat' asks for too many rounds")
                 faults.append(Fault(message, ("nodes", name, "repeat")))
         signature = Signature(inputs, _output_ports(graph, wiring, faults), graph.help)
-        nodes = _in_order(described, faults)
+        nodes = _in_order(described, parents, faults)
         agents = dict.fromkeys(node.agent for node in described.values() if node.agent)
         depth = max((agent.depth + 1 for agent in agents), default=0)
         if depth == limits.nesting + 1:
@@ -263,6 +276,8 @@ def _check_names(graph: Graph, faults: list[Fault], warnings: list[Fault]) -> No
                 check_name(name)
                 if section == "nodes" and name in (INPUTS, OUTPUTS):
                     raise WireloomError(f"a node cannot be named '{name}'. Check the indent.")
+                if section == OUTPUTS and name == CALL_PORT:
+                    raise WireloomError(f"every node has an output '{name}' already. Rename this.")
             except WireloomError as error:
                 faults.append(Fault(str(error), (section, name)))
     for key in graph.keys:
@@ -297,21 +312,27 @@ def _output_ports(graph: Graph, wiring: Wiring, faults: list[Fault]) -> dict[str
     return ports
 
 
-def _in_order(described: Mapping[str, Described], faults: list[Fault]) -> dict[str, Planned]:
-    parents = {
-        name: topology.parents_of(node.node, node.control, described)
-        for name, node in described.items()
-    }
-    names, cycles = topology.order(parents)
+def _in_order(
+    described: Mapping[str, Described], parents: Mapping[str, list[str]], faults: list[Fault]
+) -> dict[str, Planned]:
+    order, cycles = topology.order(parents)
     for cycle in cycles:
         path = " → ".join(cycle if len(cycle) <= 12 else [*cycle[:8], "…", *cycle[-3:]])
-        message = f"its wires form a cycle: {path}. Remove one; to loop, set `repeat` on a node."
-        faults.append(Fault(message, ("nodes", cycle[0], "from")))
-    nodes = {name: Planned(name, described[name], parents[name]) for name in names}
-    for node in nodes.values():
+        remedy = "Remove one; to loop, set `repeat` on a node."
+        if called := [name for name in cycle if topology.offer_of(name) in parents]:
+            remedy = f"'{called[0]}' has outputs only once all that can call it are done."
+        message = f"its wires form a cycle: {path}. {remedy}"
+        faults.append(Fault(message, ("nodes", topology.node_of(cycle[0]), "from")))
+    places = {}
+    for place in order:
+        name = place if place in described else topology.node_of(place)
+        places[place] = Planned(name, place, described[name], parents[place])
+    for node in places.values():
+        if node.place != node.name:
+            node.called = places[node.name].called = True
         for parent in node.parents:
-            nodes[parent].children.append(node)
-    return nodes
+            places[parent].children.append(node)
+    return places
 
 
 def _plan_located(file: GraphFile, sources: Sources, outer: Scope | None) -> Plan:

@@ -1,9 +1,13 @@
-"""Which nodes depend on which. All use of networkx is here."""
+"""Which nodes depend on which. All use of networkx is here.
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+A node whose `call` is wired stands in two places. Its offer, `NODE.call`, follows its own parents.
+The node itself, whose outputs are those of its last call, follows all that hold the offer.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from wireloom.graph import INPUTS, Control, Graph, Node, read_control, refs_of
+from wireloom.graph import CALL_PORT, INPUTS, Control, Graph, Node, Ref, read_control, refs_of
 
 if TYPE_CHECKING:
     import networkx
@@ -11,11 +15,60 @@ if TYPE_CHECKING:
 Parents = Mapping[str, Collection[str]]
 
 
-def parents_of(node: Node, control: Control, nodes: Collection[str]) -> list[str]:
-    names = [ref.node for source in node.wires.values() for ref in refs_of(source)]
+def offer_of(name: str) -> str:
+    return f"{name}.{CALL_PORT}"
+
+
+def node_of(place: str) -> str:
+    return place.removesuffix(offer_of(""))
+
+
+def _parents_of(node: Node, control: Control, nodes: Collection[str]) -> list[str]:
+    places = [
+        offer_of(ref.node) if ref.port == CALL_PORT else ref.node
+        for source in node.wires.values()
+        for ref in refs_of(source)
+        if ref.node in nodes and ref.node != INPUTS
+    ]
     if node.keys:
-        names += [*control.after, *(condition.ref.node for condition in control.conditions)]
-    return [name for name in dict.fromkeys(names) if name in nodes and name != INPUTS]
+        names = (*control.after, *(condition.ref.node for condition in control.conditions))
+        places += [name for name in names if name in nodes and name != INPUTS]
+    return list(dict.fromkeys(places)) if len(places) > 1 else places
+
+
+def offered(graph: Graph) -> set[str]:
+    """The nodes whose `call` is wired, and which so do not run by themselves."""
+    sources = [source for node in graph.nodes.values() for source in node.wires.values()]
+    sources += filter(None, graph.outputs.values())
+    refs = [ref for source in sources for ref in refs_of(source) if ref.port == CALL_PORT]
+    return {ref.node for ref in refs if ref.node in graph.nodes}
+
+
+def parents_in(
+    graph: Graph,
+    controls: Mapping[str, Control],
+    carries_call: Callable[[Ref, str, str], bool] = lambda *_: False,
+) -> dict[str, list[str]]:
+    """What each node and offer waits for. `carries_call` tells the wires that hand a call on."""
+    nodes, called = graph.nodes, offered(graph)
+    own = {name: _parents_of(node, controls[name], nodes) for name, node in nodes.items()}
+    if not called:
+        return own
+    handed = _digraph(dict.fromkeys((*nodes, *map(offer_of, called)), ()))
+    for name, node in nodes.items():
+        for port, source in node.wires.items():
+            for ref in refs_of(source):
+                if ref.node in called and ref.port == CALL_PORT:
+                    handed.add_edge(offer_of(ref.node), name)
+                elif ref.node in nodes and carries_call(ref, name, port):
+                    handed.add_edge(ref.node, name)
+    parents = {}
+    for name, some in own.items():
+        if name in called:
+            parents[offer_of(name)] = some
+            some = sorted(_reach(handed, [offer_of(name)]))
+        parents[name] = some
+    return parents
 
 
 def _digraph(parents: Parents) -> "networkx.DiGraph[str]":
@@ -28,10 +81,8 @@ def _digraph(parents: Parents) -> "networkx.DiGraph[str]":
 
 
 def _of(graph: Graph) -> "networkx.DiGraph[str]":
-    nodes = graph.nodes
-    return _digraph(
-        {name: parents_of(node, read_control(node.keys)[0], nodes) for name, node in nodes.items()}
-    )
+    controls = {name: read_control(node.keys)[0] for name, node in graph.nodes.items()}
+    return _digraph(parents_in(graph, controls))
 
 
 def _has_only_backward_wires(parents: Parents) -> bool:
@@ -77,17 +128,20 @@ def _reach(digraph: "networkx.DiGraph[str]", names: Iterable[str]) -> set[str]:
 
 def descendants(graph: Graph, names: Iterable[str]) -> set[str]:
     """The nodes, and all that depend on them."""
-    return _reach(_of(graph), names)
+    places = [place for name in names for place in (name, offer_of(name))]
+    return set(map(node_of, _reach(_of(graph), places)))
 
 
 def ancestors(graph: Graph, names: Iterable[str], known: Iterable[str] = ()) -> set[str]:
     """The nodes, and all that they depend on. A wire from one of `names` into these is a cycle.
 
-    What only the `known` nodes depend on is left out.
+    For a wire from a node's `call`, name that as `NODE.call`. What only the `known` nodes depend on
+    is left out.
     """
     digraph = _of(graph)
     digraph.remove_edges_from(list(digraph.in_edges([name for name in known if name in digraph])))
-    return _reach(digraph.reverse(copy=False), names)
+    places = [name if name in digraph else node_of(name) for name in names]
+    return set(map(node_of, _reach(digraph.reverse(copy=False), places)))
 
 
 def stale(before: Graph, after: Graph) -> set[str]:
@@ -110,7 +164,14 @@ def generations(graph: Graph) -> list[list[str]]:
     """Columns for laying out: each node stands after its parents. A cycle shares a column."""
     import networkx
 
-    condensed = networkx.condensation(_of(graph))
+    digraph = _of(graph)
+    # A called node stands where its offer does: before those that it is handed to.
+    for name in offered(graph):
+        digraph.add_edges_from([(name, holder) for holder in digraph[offer_of(name)]])
+        digraph.remove_edges_from(list(digraph.in_edges(name)))
+        digraph.add_edges_from([(parent, name) for parent in digraph.pred[offer_of(name)]])
+        digraph.remove_node(offer_of(name))
+    condensed = networkx.condensation(digraph)
     position = {name: index for index, name in enumerate(graph.nodes)}
     return [
         sorted(

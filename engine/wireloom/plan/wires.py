@@ -3,10 +3,22 @@
 from collections.abc import Iterator, Mapping
 
 from wireloom.errors import Fault, WireloomError, suggest
-from wireloom.graph import INPUTS, Ref, Source
+from wireloom.graph import CALL_PORT, INPUTS, Ref, Source
 from wireloom.plan.described import Described
 from wireloom.signature import Port
-from wireloom.values import ANY, BOOL, FILE, IMAGE, TEXT, Type, fits, item_type, list_of
+from wireloom.values import (
+    ANY,
+    BOOL,
+    CALL,
+    FILE,
+    IMAGE,
+    TEXT,
+    Type,
+    fits,
+    is_call,
+    item_type,
+    list_of,
+)
 
 
 def misfit(source: Type, target: Described, port: str) -> str:
@@ -24,6 +36,10 @@ def misfit(source: Type, target: Described, port: str) -> str:
         remedy = f"To run once per item, add `each: [{port}]`."
     elif (source, wanted) == (TEXT, IMAGE):
         remedy = f"To load a picture by its path, pass a value of type {FILE}."
+    elif is_call(wanted):
+        remedy = f"Wire a node's `{CALL_PORT}`."
+    elif is_call(source):
+        remedy = "Wire one of the node's other outputs."
     return f"'{port}' takes {wanted}, so {source} can never fit. {remedy}"
 
 
@@ -36,6 +52,8 @@ class Wiring:
         if isinstance(source, list):
             kinds = {self.type_of(ref) for ref in source}
             return list_of(kinds.pop() if len(kinds) == 1 else ANY)
+        if source.port == CALL_PORT and source.node in self.nodes and not source.path:
+            return CALL
         ports = self.inputs if source.node == INPUTS else self._outputs(source)
         if ports is None:
             return ANY
@@ -48,6 +66,12 @@ class Wiring:
             "the graph has no input" if source.node == INPUTS else f"'{source.node}' has no output"
         )
         raise WireloomError(f"{what} '{source.port}'.{suggest(source.port, ports, 'It has')}")
+
+    def carries_call(self, ref: Ref, node: str, port: str) -> bool:
+        """Whether the wire from `ref` into that port hands a call on."""
+        source = self.nodes[ref.node].signature.outputs.get(ref.port)
+        ends = (source, self.nodes[node].signature.inputs.get(port))
+        return any(end and is_call(end.type) for end in ends)
 
     def _outputs(self, ref: Ref) -> Mapping[str, Port] | None:
         if node := self.nodes.get(ref.node):

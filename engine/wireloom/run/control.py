@@ -15,7 +15,7 @@ from wireloom.plan import Described
 from wireloom.run.clock import Clock
 from wireloom.run.frame import Failures, Frame, as_failures
 from wireloom.run.inputs import NOTHING, Results, any_skipped, bind, collect, look_up
-from wireloom.run.steps import waiting
+from wireloom.run.steps import ask, waiting
 from wireloom.store import Entry
 from wireloom.values import SKIPPED, Table, describe, fits, gather, to_text, unspell
 
@@ -99,10 +99,18 @@ class Controlled:
             return self._bypass()
         if control.cache is not None:
             frame.cache = control.cache
-        conditions = [look_up(condition.ref, self.results) for condition in control.conditions]
         if control.spread:
-            return await self._spread(frame, conditions)
-        return await self._item(frame, self.given, conditions, NOTHING)
+            return await self._spread(frame, self._conditions())
+        return await self._item(frame, self.given, self._conditions(), NOTHING)
+
+    def _conditions(self) -> list[Any]:
+        return [look_up(condition.ref, self.results) for condition in self.control.conditions]
+
+    def ruled_out(self) -> Skipped | None:
+        """Why no call could run it, if that is known before any is made."""
+        if self.control.bypass:
+            return Skipped(self.node, "it is bypassed")
+        return None if self.control.spread else self._skip(self.given, self._conditions())
 
     def _bypass(self) -> Outputs:
         """Each output is the first wired input that fits it, preferring one of its own type."""
@@ -214,13 +222,31 @@ class Controlled:
                 return f"'{key}' ruled it out: {condition.ref} is {describe(value)}"
         return ""
 
-    async def _item(
-        self, frame: Frame, given: Mapping[str, Any], conditions: list[Any], carried: Outputs
-    ) -> Outputs:
+    def _skip(self, given: Mapping[str, Any], conditions: list[Any]) -> Skipped | None:
         if not self.node.agent and any_skipped(given):
             return skipped_input(self.node, given)
         if conditions and (reason := self._reason_to_skip(conditions)):
             return Skipped(self.node, reason)
+        return None
+
+    async def _approved(self, frame: Frame, given: Mapping[str, Any], carried: Outputs) -> bool:
+        self._raise_errors()
+        arguments = bind(self.node, given, self.folder, carried)
+        shown = [f"\n{name}: {to_text(value)}" for name, value in arguments.items()]
+        prompt = f"Run '{frame.node_path().rpartition('/')[2]}'?{''.join(shown)}"
+        return bool(await ask(frame, f"{frame.at} approval", prompt, None, {"type": "boolean"}))
+
+    def _raise_errors(self) -> None:
+        for error in self.errors.values():
+            raise error
+
+    async def _item(
+        self, frame: Frame, given: Mapping[str, Any], conditions: list[Any], carried: Outputs
+    ) -> Outputs:
+        if (skipped := self._skip(given, conditions)) is not None:
+            return skipped
+        if self.control.approve and not await self._approved(frame, given, carried):
+            return Skipped(self.node, "a person declined it")
         if self.control.on_error != "skip":
             return await self._rounds(frame, given, carried)
         run, key = frame.run, f"{frame.at} passed"
@@ -241,8 +267,7 @@ class Controlled:
     def _rounds(
         self, frame: Frame, given: Mapping[str, Any], carried: Outputs
     ) -> Awaitable[Outputs]:
-        for error in self.errors.values():
-            raise error
+        self._raise_errors()
         return (
             self._repeat(frame, given)
             if self.control.repeat
@@ -291,7 +316,7 @@ class Controlled:
             run.journal.add(Entry(key, "retried"))
             run.emit(Text(frame.at, None))
             run.emit(Log(frame.at, f"Try {attempt + 1} of {retries + 1} failed: {message}\n"))
-            with waiting(frame, f"about to try again, after: {message}"):
+            with waiting(frame, f"about to try again, after: {message}", in_step=False):
                 await asyncio.sleep(min(FIRST_BACK_OFF * 2 ** min(attempt, 10), LONGEST_BACK_OFF))
         raise AssertionError("the last try returns or raises")
 

@@ -7,19 +7,23 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from wireloom.errors import Failure, WireloomError, list_failures
-from wireloom.events import Ended, Event, Failed, Finished, Started, Status, is_within
+from wireloom import questions
+from wireloom.errors import Failure, InputError, WireloomError, list_failures
+from wireloom.events import Asked, Ended, Event, Failed, Finished, Started, Status, is_within
 from wireloom.plan import Plan, ancestors
 from wireloom.run import snapshot
+from wireloom.run.calls import Calls
+from wireloom.run.clock import Activity
 from wireloom.run.frame import Failures, Frame, Shared, as_failures
 from wireloom.run.options import Options, Outcome
-from wireloom.run.scheduler import GraphRun
+from wireloom.run.scheduler import GraphRun, perform
 from wireloom.run.services import LiveServices
 from wireloom.store import Cache, Entry, Journal, Store
-from wireloom.store.journal import CONTINUED, read_steps
+from wireloom.store.journal import CONTINUED, PARKED, read_steps
 from wireloom.values import fill_gaps
 
 Listener = Callable[[Event], None]
+_PARKING_SECONDS = 0.05
 
 
 class Run:
@@ -44,6 +48,9 @@ class Run:
         self._task: asyncio.Task[dict[str, Any]] | None = None
         self._shared: Shared | None = None
         self._paused: dict[str, asyncio.Future[Mapping[str, Any]]] = {}
+        self._asked: dict[str, tuple[Asked, asyncio.Future[Any]]] = {}
+        self._unanswered: list[Asked] = []
+        self._activity = Activity()
         self._stopped, self._broken = False, ""
 
     def stop(self) -> None:
@@ -52,15 +59,35 @@ class Run:
 
     def proceed(self, at: str, changes: Mapping[str, Any] | None = None) -> None:
         """Go on from the breakpoint at this address, with some inputs changed."""
+        self._loop.call_soon_threadsafe(lambda: _resolve(self._paused.get(at), changes or {}))
 
-        def go_on() -> None:
-            if at in self._paused and not self._paused[at].done():
-                self._paused[at].set_result(changes or {})
+    def questions(self) -> list[Asked]:
+        """Those that wait for an answer, oldest first."""
+        return [question for question, _ in list(self._asked.values())]
 
-        self._loop.call_soon_threadsafe(go_on)
+    def answer(self, at: str, answer: Any) -> None:
+        """Raises InputError, and leaves the question open, if the answer does not fit it."""
+        asked = self._asked.get(at)
+        value = asked and questions.accept(asked[0], answer)
+        if asked is None or self._asked.pop(at, None) is None:
+            raise InputError(f"No question is waiting at '{at}'.")
+        self._loop.call_soon_threadsafe(_resolve, asked[1], value)
+
+    def park(self) -> None:
+        """Nobody will answer, so stop once all that is left waits for a person."""
+        if not self.future.done():
+            self._loop.call_soon_threadsafe(self._park, False)
+
+    def _park(self, was_idle: bool) -> None:
+        idle = bool(self._asked) and self._activity.idle
+        if idle and was_idle:
+            self._stop()
+        elif not self.future.done():
+            self._loop.call_later(_PARKING_SECONDS, self._park, idle)
 
     def _stop(self) -> None:
         if self._shared and self._task and not self._stopped:
+            self._unanswered = self.questions()
             self._shared.stopping = True
             self._task.cancel()
         self._stopped = True
@@ -87,7 +114,9 @@ class Run:
         try:
             if self._shared:
                 self._shared.journal.record(last)
-                self._shared.journal.close(outcome.status, outcome.usage)
+                self._shared.journal.close(
+                    PARKED if outcome.questions else outcome.status, outcome.usage
+                )
             self._tell(last)
         finally:
             self._listener = self._shared = self._task = None
@@ -126,13 +155,13 @@ class Run:
 
         return Shared(
             options, services, journal, Cache(store), emit if self._listener else record,
-            recorded, answers, self._paused,
+            recorded, answers, self._paused, self._asked, plan.scope, Calls(perform),
         )  # fmt: skip
 
     async def _run(self, shared: Shared) -> Outcome:
         options, plan = self._options, self._plan
         only = ancestors(plan.graph, options.targets, options.given) if options.targets else None
-        frame = Frame(shared, "", [0], shared.services.limits.items_in_flight)
+        frame = Frame(shared, "", [0], shared.services.limits.items_in_flight, (self._activity,))
         shared.emit(Started("", time.time(), {**plan.defaults, **self._inputs}))
         status, outputs, failures = Status.STOPPED, {}, []
         if not self._stopped:
@@ -147,7 +176,13 @@ class Run:
         if self._broken:
             status, failures = Status.FAILED, [Failure("", self._broken), *failures]
         outputs = {name: fill_gaps(value) for name, value in outputs.items()}
-        return Outcome(self.id, status, outputs, failures, shared.passed, shared.usage)
+        unanswered = self._unanswered if status is Status.STOPPED else ()
+        return Outcome(self.id, status, outputs, failures, shared.passed, shared.usage, unanswered)
+
+
+def _resolve(future: "asyncio.Future[Any] | None", value: Any) -> None:
+    if future and not future.done():
+        future.set_result(value)
 
 
 def _to_replay(entries: Mapping[str, Entry], options: Options) -> dict[str, Entry]:
@@ -155,6 +190,7 @@ def _to_replay(entries: Mapping[str, Entry], options: Options) -> dict[str, Entr
         key: entry
         for key, entry in entries.items()
         if entry.state in ("done", "answer", "retried")
+        and not entry.made  # what it called may have been edited
         and not any(is_within(entry.at, outer) for outer in options.redo)
     }
 

@@ -5,15 +5,19 @@ import time
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wireloom.errors import Failure, NodeError, WireloomError
-from wireloom.events import Event, Usage
-from wireloom.run.clock import Clock
+from wireloom.events import Asked, Event, Usage, node_path
+from wireloom.plan import Scope
+from wireloom.run.clock import Activity
 from wireloom.run.options import Options
 from wireloom.run.services import LiveServices
 from wireloom.settings import mask
 from wireloom.store import Cache, Entry, Journal
+
+if TYPE_CHECKING:
+    from wireloom.run.calls import Calls
 
 
 @dataclass(eq=False)
@@ -28,6 +32,9 @@ class Shared:
     recorded: Mapping[str, Entry]
     answers: Mapping[str, Entry]
     paused: dict[str, "asyncio.Future[Mapping[str, Any]]"]
+    asked: dict[str, tuple[Asked, "asyncio.Future[Any]"]]
+    scope: Scope
+    calls: "Calls"
     generating: dict[str, "asyncio.Future[None]"] = field(default_factory=dict)
     passed: list[Failure] = field(default_factory=list)
     usage: Usage = field(default=Usage())
@@ -41,17 +48,20 @@ class Frame:
     """What a node inherits from the nodes and items around it.
 
     `calls` counts the model calls of the innermost item, else of the top-level node. `window` is
-    how many items an `each` here may have in flight.
+    how many items an `each` here may have in flight. Within a call, `alias` pairs its address with
+    the place of the called node in the graph.
     """
 
     run: Shared
     at: str
     calls: list[int]
     window: int
-    clocks: tuple[Clock, ...] = ()
+    clocks: tuple[Activity, ...] = ()
     attempt: int = 0
     cache: bool | None = None
     in_item: bool = False
+    depth: int = 0
+    alias: tuple[str, str] = ("", "")
 
     def moved(self, at: str) -> "Frame":
         return Frame(
@@ -63,7 +73,20 @@ class Frame:
             self.attempt,
             self.cache,
             self.in_item,
+            self.depth,
+            self.alias,
         )
+
+    def node_path(self) -> str:
+        return self.alias[1] + node_path(self.at[len(self.alias[0]) :])
+
+    def deepen(self) -> None:
+        self.depth += 1
+        self.run.services.limits.check("nesting", self.depth, "agents and calls are nested {} deep")
+
+    def count(self, steps: int = 0, waiting: int = 0) -> None:
+        for clock in self.clocks:
+            clock.count(steps, waiting)
 
 
 class Failures(Exception):

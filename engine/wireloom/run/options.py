@@ -1,12 +1,15 @@
 """How a run is to go, and how it went."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from wireloom.errors import Failure, RunFailed, RunStopped
-from wireloom.events import Status, Usage
+from wireloom.events import Asked, Status, Usage
+
+Tape = Callable[[str, Any, Callable[[], Awaitable[Any]]], Awaitable[Any]]
+"""Stands before each model step and question: it gets the address, the request and the work."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Options:
         within the addresses in `redo`.
     supersede: this run takes the place of `replay`, which then no longer counts as unfinished.
     resume: an earlier run to go on with, in place. `history.resumable` gives such options.
+    sandboxed: run procs in the sandbox.
+    tape: for recording model calls, or playing them back.
     """
 
     out: Path = Path("outputs")
@@ -36,6 +41,8 @@ class Options:
     redo: Collection[str] = ()
     supersede: bool = False
     resume: int | None = None
+    sandboxed: bool = False
+    tape: Tape | None = None
 
 
 @dataclass(frozen=True)
@@ -43,7 +50,7 @@ class Outcome:
     """`status` is done, failed or stopped. `passed` are the failures that `on_error` let pass.
 
     A skipped output is None, and one that a failure kept from being made is missing. `run` is the
-    id in the journal, or 0 if the run could not begin.
+    id in the journal, or 0 if the run could not begin. A stopped run with `questions` is parked.
     """
 
     run: int
@@ -52,10 +59,17 @@ class Outcome:
     failures: Sequence[Failure] = ()
     passed: Sequence[Failure] = ()
     usage: Usage = field(default=Usage())
+    questions: Sequence[Asked] = ()
 
     def result(self) -> dict[str, Any]:
         if self.status is Status.FAILED:
             raise RunFailed(self.failures, self.outputs, self.run)
+        if self.questions:
+            first = self.questions[0]
+            raise RunStopped(
+                f"Run {self.run} is parked, because '{first.at}' asks: {first.prompt}\n"
+                f"`wireloom resume {self.run}` asks again, and goes on."
+            )
         if self.status is Status.STOPPED:
             raise RunStopped(f"Run {self.run} was stopped.")
         return self.outputs

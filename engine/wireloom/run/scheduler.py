@@ -9,16 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from wireloom.errors import Failure, NodeError
-from wireloom.events import Ended, Failed, Finished, Paused, Started, Status, node_path
-from wireloom.graph import INPUTS, refs_of
+from wireloom.events import Ended, Failed, Finished, Paused, Started, Status
+from wireloom.graph import CALL_PORT, INPUTS, refs_of
 from wireloom.graph.control import NO_CONTROL
 from wireloom.pack import NodeType
 from wireloom.plan import Described, Plan, Planned
+from wireloom.run.calls import Offer
+from wireloom.run.context import NodeContext
 from wireloom.run.control import Controlled, Outputs, Skipped, skipped_input, tracked
 from wireloom.run.frame import Failures, Frame, as_failures
 from wireloom.run.inputs import NOTHING, any_skipped, bind, collect, look_up
-from wireloom.run.steps import NodeContext, RunningStep
-from wireloom.values import SKIPPED, from_literal
+from wireloom.run.steps import RunningStep
+from wireloom.values import SKIPPED, from_literal, holds_call
 
 
 def _as_outputs(node: Described, kind: NodeType, value: Any) -> Outputs:
@@ -46,9 +48,10 @@ async def perform(
     node: Described, frame: Frame, arguments: dict[str, Any], folder: Path
 ) -> Outputs:
     """Call the node once, with no settings."""
-    if frame.run.options.breakpoints and node_path(frame.at) in frame.run.options.breakpoints:
+    if frame.run.options.breakpoints and frame.node_path() in frame.run.options.breakpoints:
         arguments = await _pause(node, frame, arguments, folder)
     if node.agent:
+        frame.deepen()
         outputs = await GraphRun(node.agent, arguments, frame).run()
         if outputs and all(value is SKIPPED for value in outputs.values()):
             return Skipped(node, "all its outputs were skipped")
@@ -59,7 +62,11 @@ async def perform(
         return _as_outputs(node, kind, kind.function(**arguments))
     context = NodeContext(frame, node.node, folder)
     if kind.is_async and kind.takes_context:
-        return _as_outputs(node, kind, await kind.function(context, **arguments))
+        try:
+            return _as_outputs(node, kind, await kind.function(context, **arguments))
+        except Exception:
+            context.failed()
+            raise
     return _as_outputs(node, kind, await _one_step(kind, context, arguments))
 
 
@@ -69,19 +76,26 @@ async def _pause(
     run = frame.run
     run.paused[frame.at] = asyncio.get_running_loop().create_future()
     run.emit(Paused(frame.at, time.time(), arguments))
-    for clock in frame.clocks:
-        clock.count(steps=1, waiting=1)
+    frame.count(steps=1, waiting=1)
     try:
         changes = await run.paused[frame.at]
     finally:
         del run.paused[frame.at]
-        for clock in frame.clocks:
-            clock.count(steps=-1, waiting=-1)
+        frame.count(steps=-1, waiting=-1)
     ports = node.ports.inputs
     typed = {name: from_literal(value, ports[name].type, folder) for name, value in changes.items()}
     arguments = {**arguments, **bind(node, NOTHING, folder, typed)}
     run.emit(Started(frame.at, time.time(), arguments))
     return arguments
+
+
+def _pending_within(plan: Plan, only: Collection[str], given: Collection[str]) -> dict[str, int]:
+    pending: dict[str, int] = {}
+    for place, node in plan.places.items():
+        parents = sum(parent in pending for parent in node.parents)
+        if node.name in only and (place == node.name or parents == len(node.parents)):
+            pending[place] = 0 if place in given else parents
+    return pending
 
 
 class GraphRun:
@@ -100,20 +114,25 @@ class GraphRun:
         self._results: dict[str, Outputs] = {INPUTS: {**plan.defaults, **inputs}}
         self._given, self._may_inline = given, not frame.run.options.breakpoints
         self._failures: list[Failure] = []
-        self._pending = {
-            name: 0 if name in given else len(node.parents)
-            for name, node in plan.nodes.items()
-            if only is None or name in only
-        }
+        self._offers: dict[str, Offer] = {}
+        self._pending = (
+            {place: len(node.parents) for place, node in plan.places.items()}
+            if only is None and not given
+            else _pending_within(plan, plan.nodes if only is None else only, given)
+        )
 
     async def run(self) -> dict[str, Any]:
         """Raises `Failures` once every branch that could finish has."""
-        nodes = self._plan.nodes
+        places = self._plan.places
         async with asyncio.TaskGroup() as self._tasks:
             await self._drive(
-                deque(nodes[name] for name, left in self._pending.items() if not left)
+                deque(places[place] for place, left in self._pending.items() if not left)
             )
         outputs = self._outputs()
+        # An offer keeps its graph's results alive, so it outlives the graph only if handed out.
+        if self._offers and not holds_call(outputs):
+            for offer in self._offers.values():
+                del self._frame.run.calls.offers[offer.frame.at]
         if self._failures:
             raise Failures(self._failures, outputs)
         return outputs
@@ -121,7 +140,9 @@ class GraphRun:
     def _outputs(self) -> dict[str, Any]:
         outputs = {}
         for name, source in self._plan.graph.outputs.items():
-            if source is not None and all(ref.node in self._results for ref in refs_of(source)):
+            if source is not None and all(
+                ref.port in self._results.get(ref.node, NOTHING) for ref in refs_of(source)
+            ):
                 try:
                     outputs[name] = look_up(source, self._results)
                 except Exception as error:
@@ -134,8 +155,10 @@ class GraphRun:
             while ready:
                 other = ready.popleft()
                 described = other.described
-                if other.name in self._given:
+                if other.place in self._given:
                     self._take_given(other, ready)
+                elif other.called:
+                    (self._settle if other.place == other.name else self._offer)(other, ready)
                 elif (
                     described.type
                     and described.type.pure
@@ -180,10 +203,37 @@ class GraphRun:
             self._emit(Failed(at, time.time(), *failures.summary(at)))
             self._fail(node, failures)
             return
+        self._report(at, outputs, given)
+        self._finish(node, outputs, ready)
+
+    def _report(self, at: str, outputs: Outputs, inputs: Mapping[str, Any] | None = None) -> None:
         if type(outputs) is Skipped:
             self._emit(Ended(at, time.time(), Status.SKIPPED, outputs.reason))
         else:
-            self._emit(Finished(at, time.time(), outputs, given))
+            self._emit(Finished(at, time.time(), outputs, inputs))
+
+    def _offer(self, node: Planned, ready: deque[Planned]) -> None:
+        frame, described = self._frame.moved(self._prefix + node.name), node.described
+        try:
+            skipped = Controlled(described, self._results, self._folder, perform).ruled_out()
+        except Exception as error:
+            failures = as_failures(error, frame.at)
+            self._emit(Failed(frame.at, time.time(), *failures.summary(frame.at)))
+            self._fail(node, failures)
+            return
+        if skipped is None:
+            offer = Offer(node.name, described, self._results, self._folder, frame)
+            self._offers[node.name] = frame.run.calls.offers[frame.at] = offer
+        else:
+            self._report(frame.at, skipped)
+        self._finish(node, {CALL_PORT: offer.call if skipped is None else SKIPPED}, ready)
+
+    def _settle(self, node: Planned, ready: deque[Planned]) -> None:
+        """All that could call the node are done, so its last call gives its outputs."""
+        outputs: Outputs = Skipped(node.described, "no call of it succeeded")
+        if offer := self._offers.get(node.name):
+            offer.settled, outputs = True, offer.last[1] if offer.last else outputs
+            self._report(offer.frame.at, outputs)
         self._finish(node, outputs, ready)
 
     def _take_given(self, node: Planned, ready: deque[Planned]) -> None:
@@ -192,10 +242,12 @@ class GraphRun:
         self._finish(node, outputs, ready)
 
     def _finish(self, node: Planned, outputs: Outputs, ready: deque[Planned]) -> None:
+        if node.called:
+            outputs = {**self._results.get(node.name, NOTHING), **outputs}
         self._results[node.name], pending = outputs, self._pending
         for child in node.children:
-            if left := pending.get(child.name):
-                pending[child.name] = left - 1
+            if left := pending.get(child.place):
+                pending[child.place] = left - 1
                 if left == 1:
                     ready.append(child)
 
@@ -204,6 +256,8 @@ class GraphRun:
         blocked, reason = list(node.children), f"'{node.name}' failed"
         while blocked:
             child = blocked.pop()
-            if self._pending.pop(child.name, 0):
-                self._emit(Ended(self._prefix + child.name, time.time(), Status.BLOCKED, reason))
+            if self._pending.pop(child.place, 0):
                 blocked += child.children
+                if child.place == child.name != node.name:
+                    at = self._prefix + child.name
+                    self._emit(Ended(at, time.time(), Status.BLOCKED, reason))

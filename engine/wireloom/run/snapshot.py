@@ -32,11 +32,13 @@ def take(plan: Plan, inputs: Mapping[str, Any], options: Options) -> dict[str, A
         "sample": options.sample,
         "fresh": options.fresh,
         "reuse": list(options.reuse),
+        "sandboxed": options.sandboxed,
     }
 
 
 def restore(start: Mapping[str, Any], run: int) -> tuple[Plan, dict[str, Any], Options]:
     texts = {**start["others"], start["file"]: start["text"]}
     plan = plan_file(Path(start["file"]), Sources(texts=texts, agents=start["library"]))
-    kept = {name: start[name] for name in ("targets", "given", "sample", "fresh", "reuse")}
+    names = ("targets", "given", "sample", "fresh", "reuse", "sandboxed")
+    kept = {name: start[name] for name in names}
     return plan, start["inputs"], Options(out=Path(start["out"]), resume=run, **kept)

@@ -1,26 +1,24 @@
-"""`pack.Context` and `pack.Step`: look a result up, else take a slot, work, and commit."""
+"""`pack.Step`: look a result up, else take a slot, work, and commit."""
 
 import asyncio
 import contextlib
 import hashlib
 import json
-import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, cast
 
-from wireloom.events import Called, Event, Log, Progress, Text, Usage, Waiting, is_within
-from wireloom.graph import Node
-from wireloom.pack import C, T
+from wireloom.errors import CallFailed
+from wireloom.events import Asked, Called, Usage, Waiting, is_within
+from wireloom.pack import T
 from wireloom.run.frame import Frame
-from wireloom.settings import Connection, Limits, mask
 from wireloom.slots import Slots
 from wireloom.store import Entry
 from wireloom.store.database import fingerprint
-from wireloom.values import File, Image, Table
+from wireloom.values import Call, File, Image, Table
 
-_LOG_LIMIT = 1_000_000
+Caller = Callable[[Call, Mapping[str, Any]], Awaitable[dict[str, Any]]]
 
 
 def _identify(value: Any) -> Any:
@@ -31,6 +29,8 @@ def _identify(value: Any) -> Any:
             return ["\0bytes", hashlib.sha256(value).hexdigest()]
         case Table():
             return ["\0table", value.columns, value.rows]
+        case Call():
+            return ["\0call", value.fields()]
     return ["\0" + type(value).__name__, str(value)]
 
 
@@ -46,133 +46,44 @@ _spell = json.JSONEncoder(default=_identify, check_circular=False).encode
 _spell_for_cache = json.JSONEncoder(default=_identify_with_content).encode
 
 
-class NodeContext:
-    __slots__ = ("_frame", "_logged", "_loop", "_steps", "_thread", "attempt", "folder", "node")
-
-    def __init__(self, frame: Frame, node: Node, folder: Path) -> None:
-        self._frame, self.node, self.folder, self.attempt = frame, node, folder, frame.attempt
-        self._steps = self._logged = 0
-        self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
-
-    @property
-    def out(self) -> Path:
-        return self._frame.run.options.out
-
-    @property
-    def resumed(self) -> bool:
-        return self._frame.run.options.resume is not None
-
-    @property
-    def began(self) -> float:
-        return self._frame.run.began
-
-    @property
-    def limits(self) -> Limits:
-        return self._frame.run.services.limits
-
-    def connections(self, role: str | None = None) -> list[Connection]:
-        return self._frame.run.services.connections(role)
-
-    def connection(self, name: str, role: str | None = None) -> Connection:
-        return self._frame.run.services.connection(name, role)
-
-    def default(self, role: str) -> Connection | None:
-        return self._frame.run.services.default(role)
-
-    def service(self, connection: Connection) -> Any:
-        return self._frame.run.services.service(connection)
-
-    def shared(self, make: Callable[[Limits], C]) -> C:
-        return self._frame.run.services.shared(make)
-
-    def _emit(self, event: Event) -> None:
-        if threading.get_ident() == self._thread:
-            self._frame.run.emit(event)
-        else:
-            with contextlib.suppress(RuntimeError):  # an abandoned thread may outlive the loop
-                self._loop.call_soon_threadsafe(self._frame.run.emit, event)
-
-    def text(self, fragment: str | None, *, thinking: bool = False) -> None:
-        self._emit(Text(self._frame.at, fragment, thinking))
-
-    def progress(self, done: float, total: float, label: str = "") -> None:
-        self._emit(Progress(self._frame.at, done, total, label))
-
-    def log(self, text: str) -> None:
-        room = _LOG_LIMIT - self._logged
-        self._logged += len(text)
-        if text and room >= 0:
-            text = mask(text)
-            cut = f"{text[:room]}\n[The rest of this log is left out.]\n"
-            self._emit(Log(self._frame.at, text if self._logged <= _LOG_LIMIT else cut))
-
-    def status(self, reason: str) -> None:
-        self._emit(Waiting(self._frame.at, time.time(), reason))
-
-    @contextlib.contextmanager
-    def waiting(self, reason: str) -> Iterator[None]:
-        with waiting(self._frame, reason):
-            yield
-
-    async def thread(self, function: Callable[..., T], *arguments: Any) -> T:
-        return await self.shared(Threads).run(function, arguments)
-
-    def step(
-        self, request: Any, work: Callable[["RunningStep"], Awaitable[T]], *, model: bool = False
-    ) -> Awaitable[T]:
-        # Numbered when asked for, not when awaited, so that concurrent steps keep their keys.
-        self._steps += 1
-        return RunningStep(self._frame, f"{self._frame.at} {self._steps}").perform(
-            (self.node.type, request), work, self.folder, cached=not model
-        )
-
-
-class Threads:
-    """Daemon threads: the standard pool would make Stop and exit wait for blocked work."""
-
-    def __init__(self, limits: Limits) -> None:
-        self._slots = asyncio.Semaphore(32)
-
-    async def run(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
-        import concurrent.futures
-
-        result: concurrent.futures.Future[T] = concurrent.futures.Future()
-
-        def work() -> None:
-            if result.set_running_or_notify_cancel():
-                try:
-                    result.set_result(function(*arguments))
-                except (SystemExit, StopIteration) as error:
-                    result.set_exception(RuntimeError(f"it raised {error!r}"))
-                except Exception as error:
-                    result.set_exception(error)
-
-        async with self._slots:
-            threading.Thread(target=work, daemon=True).start()
-            return await asyncio.wrap_future(result)
-
-    async def close(self) -> None:
-        pass
-
-
 @contextlib.contextmanager
-def waiting(frame: Frame, reason: str) -> Iterator[None]:
+def waiting(frame: Frame, reason: str, *, in_step: bool = True) -> Iterator[None]:
     frame.run.emit(Waiting(frame.at, time.time(), reason))
-    for clock in frame.clocks:
-        clock.count(waiting=1)
+    frame.count(not in_step, 1)
     try:
         yield
     finally:
-        for clock in frame.clocks:
-            clock.count(waiting=-1)
+        frame.count(-(not in_step), -1)
         frame.run.emit(Waiting(frame.at, time.time(), ""))
 
 
-class RunningStep:
-    __slots__ = ("_begun", "_calls", "_frame", "_held", "_key", "_run")
+def ask(
+    frame: Frame, key: str, prompt: str, default: Any, schema: Mapping[str, Any] | None
+) -> Awaitable[Any]:
+    async def work(_: RunningStep) -> Any:
+        question = Asked(frame.at, time.time(), prompt, default, schema)
+        answer = asyncio.get_running_loop().create_future()
+        frame.run.asked[frame.at] = (question, answer)
+        try:
+            with waiting(frame, "waiting for a person"):
+                frame.run.emit(question)
+                return await answer
+        finally:
+            frame.run.asked.pop(frame.at, None)
 
-    def __init__(self, frame: Frame, key: str) -> None:
-        self._frame, self._run, self._key = frame, frame.run, key
+    request = ("question", {"prompt": prompt, "default": default, "schema": schema})
+    return RunningStep(frame, key).perform(request, work, Path(), cached=False)
+
+
+class RunningStep:
+    __slots__ = (
+        "_begun", "_caller", "_calling", "_calls", "_frame", "_held", "_key", "_made", "_run",
+    )  # fmt: skip
+
+    def __init__(self, frame: Frame, key: str, caller: Caller | None = None) -> None:
+        self._frame, self._run, self._key, self._caller = frame, frame.run, key, caller
+        self._made: list[tuple[Call, Mapping[str, Any]]] = []
+        self._calling = 0
         self._held: list[Slots] = []
         self._calls: list[Called] = []
         self._begun = False
@@ -190,15 +101,21 @@ class RunningStep:
             for _, label, sent, usage, reused in entry.calls:
                 ours = run.options.resume is not None
                 self._called(label, sent, Usage(*usage) if ours else Usage(), reused or not ours)
+            # They are all recorded too, but history and the called nodes' outputs need them.
+            for call, arguments in entry.made:
+                with contextlib.suppress(CallFailed):
+                    await self.call(call, arguments)
             return cast(T, entry.value)
-        for clock in frame.clocks:
-            clock.count(steps=1)
+        frame.count(steps=1)
         try:
             if cached and frame.cache:
                 value = await self._through_cache([request, str(folder)], work)
+            elif not cached and run.options.tape:
+                value = await run.options.tape(frame.at, request, lambda: work(self))
             else:
                 value = await work(self)
-            value = run.journal.add(Entry(self._key, "done", digest, value, self._calls))
+            done = Entry(self._key, "done", digest, value, self._calls, self._made)
+            value = run.journal.add(done)
         except BaseException:
             # After Stop an effect stays in doubt. After a failure it is plainly to be redone.
             if self._begun and not run.stopping:
@@ -207,8 +124,7 @@ class RunningStep:
         finally:
             for slots in self._held:
                 slots.release()
-            for clock in frame.clocks:
-                clock.count(steps=-1)
+            frame.count(steps=-1)
         await run.journal.written()
         return cast(T, value)
 
@@ -224,7 +140,8 @@ class RunningStep:
             self._called("the cache", None, Usage(), reused=True)
             return cast(T, found[0])
         value = await work(self)
-        self._run.cache.put(key, value)
+        if not self._made:
+            self._run.cache.put(key, value)
         return value
 
     def _called(self, label: str, request: Any, usage: Usage, reused: bool = False) -> None:
@@ -242,6 +159,21 @@ class RunningStep:
         self._begun = True
         self._run.journal.add(Entry(self._key, "begun"))
         return self._run.journal.written()
+
+    def call(self, call: Call, arguments: Mapping[str, Any]) -> Awaitable[dict[str, Any]]:
+        assert self._caller
+        self._made.append((call, arguments))
+        return self._aside(self._caller(call, arguments))
+
+    async def _aside(self, work: Awaitable[T]) -> T:
+        """While it waits for other steps, this one does not count as work."""
+        self._calling += 1
+        self._frame.count(steps=-(self._calling == 1))
+        try:
+            return await work
+        finally:
+            self._calling -= 1
+            self._frame.count(steps=self._calling == 0)
 
     def report(self, label: str, request: Any) -> None:
         self._called(label, request, Usage())

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 CONTINUED = "continued"
 """The status of an unfinished run that another took over."""
 
+PARKED = "parked"
+"""The status of a run that was stopped while it waited for a person."""
+
 LARGE = 32_768
 """Characters of JSON from which a value is kept as a blob, once however often it occurs."""
 
@@ -33,7 +36,8 @@ class Entry(NamedTuple):
     """A later entry replaces an earlier one with the same key.
 
     `state` is `begun` (an effect is under way), `done`, `failed`, `answer` (a model's, for reuse
-    after an edit), or `retried` or `passed` (a failure that the run went on from).
+    after an edit), or `retried`, `passed` or `refused` (a failure that the run went on from).
+    `calls` are the requests that a step sent, and `made` the nodes that it called.
     """
 
     key: str
@@ -41,6 +45,7 @@ class Entry(NamedTuple):
     digest: str = ""
     value: Any = None
     calls: Any = ()
+    made: Any = ()
 
     @property
     def at(self) -> str:

@@ -10,6 +10,7 @@ from wireloom.values.convert import (
 )
 from wireloom.values.objects import (
     SKIPPED,
+    Call,
     Composed,
     File,
     Gapped,
@@ -19,12 +20,14 @@ from wireloom.values.objects import (
     Table,
     fill_gaps,
     gather,
+    holds_call,
 )
 from wireloom.values.paths import confine
 from wireloom.values.types import (
     ANY,
     BOOL,
     BYTES,
+    CALL,
     FILE,
     FLOAT,
     IMAGE,
@@ -36,14 +39,16 @@ from wireloom.values.types import (
     TYPES,
     Type,
     fits,
+    is_call,
     item_type,
     list_of,
     parse_type,
 )
 
 __all__ = [
-    "ANY", "BOOL", "BYTES", "FILE", "FLOAT", "IMAGE", "INT", "JSON", "MESSAGES", "SKIPPED",
-    "TABLE", "TEXT", "TYPES", "Composed", "File", "Gapped", "Image", "Part", "Spelled", "Table",
-    "Type", "confine", "convert", "describe", "fill_gaps", "fits", "from_literal", "gather",
-    "item_type", "list_of", "parse_type", "to_json", "to_text", "unspell",
+    "ANY", "BOOL", "BYTES", "CALL", "FILE", "FLOAT", "IMAGE", "INT", "JSON", "MESSAGES", "SKIPPED",
+    "TABLE", "TEXT", "TYPES", "Call", "Composed", "File", "Gapped", "Image", "Part", "Spelled",
+    "Table", "Type", "confine", "convert", "describe", "fill_gaps", "fits", "from_literal",
+    "gather", "holds_call", "is_call", "item_type", "list_of", "parse_type", "to_json", "to_text",
+    "unspell",
 ]  # fmt: skip

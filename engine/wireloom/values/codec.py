@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wireloom.errors import WireloomError
-from wireloom.values.objects import SKIPPED, File, Image, Table
+from wireloom.values.objects import SKIPPED, Call, File, Image, Table
 
 TAG = "$wireloom"
 _TAG_KEY = f'"{TAG}":'
@@ -38,6 +38,8 @@ def _disguise(value: Any) -> Any:
             return [_disguise(item) for item in value]
         case Table():
             return Table(value.columns, _disguise(value.rows))
+        case Call():
+            return Call(**_disguise(value.fields()))
     return value
 
 
@@ -83,6 +85,8 @@ class Codec:
                 return {TAG: "file", "path": str(value)}
             case Table():
                 return {TAG: "table", "columns": value.columns, "rows": value.rows}
+            case Call():
+                return {TAG: "call", "fields": value.fields()}
             case Stored():
                 return {TAG: "stored", "blob": value.digest}
             case _Disguised():
@@ -105,6 +109,8 @@ class Codec:
                 return File(data["path"])
             case "table":
                 return Table(data["columns"], data["rows"])
+            case "call":
+                return Call(**data["fields"])
             case "object":
                 return dict(data["pairs"])
         return SKIPPED

@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from wireloom.errors import WireloomError, counted
-from wireloom.values.objects import SKIPPED, Composed, File, Gapped, Image, Part, Spelled, Table
+from wireloom.values.objects import (
+    SKIPPED,
+    Call,
+    Composed,
+    File,
+    Gapped,
+    Image,
+    Part,
+    Spelled,
+    Table,
+)
 from wireloom.values.paths import confine
 from wireloom.values.types import ANY, BOOL, FILE, IMAGE, JSON, MESSAGES, TABLE, TEXT, Type
 
@@ -34,6 +44,8 @@ def describe(value: Any, width: int = 60) -> str:
             return f"the file {value}"
         case bytes():
             return counted(len(value), "byte")
+        case Call():
+            return f"a call of '{value.name}'"
     return to_text(value)
 
 
@@ -50,6 +62,8 @@ def to_json(value: Any, other: Callable[[Image | File | bytes], Any] | None = No
             return to_json(value.records(), other)
         case Image() | File() | bytes():
             return (other or _stand_in)(value)
+        case Call():
+            return value.name
     return None if value is SKIPPED else value
 
 
@@ -64,6 +78,8 @@ def to_text(value: Any) -> str:
             return value if type(value) is str else str(value)
         case File():
             return str(value)
+        case Call():
+            return value.name
         case Image():
             return "[image {}×{}]".format(*value.size)
         case bytes():
@@ -146,6 +162,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "image": _image,
     "table": _table,
     "messages": _messages,
+    "call": lambda value: value if isinstance(value, Call) else None,
     "any": lambda value: value,
 }
 

@@ -198,3 +198,44 @@ class Table:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Table) and (other.columns, other.rows) == (self.columns, self.rows)
+
+
+class Call:
+    """A node as a value, for `Context.call`. It is either the node `at` an address of this run,
+    or one made while running, from its `keys` (such as `type`) and some `bound` inputs.
+
+    `inputs` are those that a caller may supply, each written like an input of a graph. `spoken`
+    has `prompt` and `messages` if the node leaves them free, so that it can be a speaker.
+    """
+
+    __slots__ = ("at", "bound", "help", "inputs", "keys", "name", "outputs", "spoken")
+
+    def __init__(
+        self,
+        name: str,
+        help: str = "",
+        inputs: Mapping[str, Mapping[str, Any]] | None = None,
+        outputs: Iterable[str] = (),
+        spoken: Iterable[str] = (),
+        at: str = "",
+        keys: Mapping[str, Any] | None = None,
+        bound: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.name, self.help, self.at, self.keys = name, help, at, dict(keys or {})
+        self.inputs, self.bound = dict(inputs or {}), dict(bound or {})
+        self.outputs, self.spoken = list(outputs), list(spoken)
+
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Call.__slots__}
+
+    def __repr__(self) -> str:
+        return f"<Call {self.name}({', '.join(self.inputs)})>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Call) and other.fields() == self.fields()
+
+
+def holds_call(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return any(map(holds_call, value.values() if isinstance(value, dict) else value))
+    return type(value) is Call

@@ -15,10 +15,10 @@ class Type(NamedTuple):
 
 TEXT, INT, FLOAT, BOOL = Type("text"), Type("int"), Type("float"), Type("bool")
 JSON, BYTES, FILE, IMAGE = Type("json"), Type("bytes"), Type("file"), Type("image")
-TABLE, MESSAGES, ANY = Type("table"), Type("messages"), Type("any")
+TABLE, MESSAGES, CALL, ANY = Type("table"), Type("messages"), Type("call"), Type("any")
 TYPES = {
     kind.name: kind
-    for kind in (TEXT, INT, FLOAT, BOOL, JSON, BYTES, FILE, IMAGE, TABLE, MESSAGES, ANY)
+    for kind in (TEXT, INT, FLOAT, BOOL, JSON, BYTES, FILE, IMAGE, TABLE, MESSAGES, CALL, ANY)
 }
 
 # Besides itself and `any`, what each type takes. Some of these can still fail on a given value.
@@ -32,6 +32,7 @@ _TAKES = {
     IMAGE: {FILE, BYTES},
     TABLE: {JSON, MESSAGES},
     MESSAGES: {JSON, TEXT, TABLE},
+    CALL: set(),
 }
 
 
@@ -44,6 +45,11 @@ def item_type(kind: Type) -> Type | None:
     if kind in (TABLE, MESSAGES, JSON):
         return JSON
     return ANY if kind == ANY else kind.item
+
+
+def is_call(kind: Type) -> bool:
+    """Whether it is a call, or lists of them."""
+    return is_call(kind.item) if kind.item else kind == CALL
 
 
 def parse_type(spelling: object) -> Type:
@@ -62,8 +68,10 @@ def parse_type(spelling: object) -> Type:
 
 def fits(source: Type, target: Type) -> bool:
     """Whether some value of `source` could be taken by a port of `target`."""
-    if source in (target, ANY) or target in (ANY, TEXT):
+    if source in (target, ANY) or target == ANY:
         return True
+    if target == TEXT:
+        return not is_call(source)
     if target.item:
         if source.item:
             return fits(source.item, target.item)

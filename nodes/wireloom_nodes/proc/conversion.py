@@ -12,8 +12,8 @@ import typing
 from pathlib import Path, PurePath
 from typing import Any
 
-from wireloom.errors import WireloomError
-from wireloom.values import File, Image, Table, describe
+from wireloom.errors import CallFailed, WireloomError
+from wireloom.values import Call, File, Image, Table, describe
 
 _PLAIN = frozenset((str, int, float, bool, type(None), bytes))
 _COLLECTIONS = (list, set, frozenset, tuple)
@@ -38,6 +38,33 @@ def _is(kind: type, library: str, name: str) -> bool:
     )
 
 
+class Callee:
+    """A node that was handed to the proc. Calling it gives its first output."""
+
+    request: typing.ClassVar[collections.abc.Callable[[Call, dict[str, Any]], tuple[bool, Any]]]
+
+    def __init__(self, call: Call) -> None:
+        self.call, self.name, self.help, self.inputs = call, call.name, call.help, call.inputs
+        self.__name__, self.__doc__ = call.name, call.help
+
+    def outputs(self, /, *values: Any, **named: Any) -> dict[str, Any]:
+        """Call it, and give all its outputs by name."""
+        names = [*(self.inputs or self.call.spoken)]
+        if len(values) > len(names) or not named.keys().isdisjoint(names[: len(values)]):
+            raise TypeError(f"too many arguments for {self.name}({', '.join(names)})")
+        arguments = to_wire(dict(zip(names, values, strict=False)) | named)
+        succeeded, value = Callee.request(self.call, arguments)
+        if not succeeded:
+            raise CallFailed(self.name, value)
+        return dict(_natural(value))
+
+    def __call__(self, /, *values: Any, **named: Any) -> Any:
+        return self.outputs(*values, **named).get(next(iter(self.call.outputs), ""))
+
+    def __repr__(self) -> str:
+        return repr(self.call)
+
+
 def _natural(value: Any) -> Any:
     """What a parameter with no telling annotation gets."""
     match value:
@@ -51,6 +78,8 @@ def _natural(value: Any) -> Any:
             return value.to_pil()
         case File():
             return value.path
+        case Call():
+            return Callee(value)
     return value
 
 
@@ -148,6 +177,8 @@ def to_wire(value: Any) -> Any:
             )
         case Table():
             return Table(value.columns, to_wire(value.rows))
+        case Callee():
+            return value.call
         case PurePath():
             return File(Path(value))
         case bytearray() | memoryview():

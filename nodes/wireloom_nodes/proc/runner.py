@@ -5,14 +5,18 @@ import inspect
 import linecache
 import os
 import sys
+import threading
 import traceback
 import types
 import typing
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wireloom.errors import WireloomError
+
+if TYPE_CHECKING:
+    from wireloom_nodes.workers.child import Channel
 
 # By path, because this file's own package may not be installed here.
 _spec = importlib.util.spec_from_file_location(
@@ -152,11 +156,67 @@ def _report(error: BaseException, file: str | None) -> tuple[str, str]:
     return message, "\n".join(detail)
 
 
+class Requests:
+    """A proc's calls of other nodes. Its threads may have several under way at once."""
+
+    def __init__(self, send: "Channel") -> None:
+        self.open, self._send, self._count = True, send, 0
+        self._replies: dict[int, tuple[bool, Any]] = {}
+        self._changed, self._reading = threading.Condition(), False
+
+    def __call__(self, call: Any, arguments: dict[str, Any]) -> tuple[bool, Any]:
+        with self._changed:
+            if not self.open:
+                return False, "the proc that it was handed to has returned."
+            number = self._count = self._count + 1
+            self._send("call", [number, call, arguments])
+            self._read_until(lambda: number in self._replies)
+            return self._replies[number]
+
+    def _read_until(self, satisfied: Callable[[], bool]) -> None:
+        """One thread at a time reads, for all."""
+        while not satisfied():
+            if self._reading:
+                self._changed.wait()
+                continue
+            self._reading = True
+            self._changed.release()
+            try:
+                number, reply = self._send.receive()
+            finally:
+                self._changed.acquire()
+                self._reading = False
+                self._changed.notify_all()
+            self._replies[number] = reply
+
+    def close(self) -> None:
+        with self._changed:
+            self.open = False
+            self._read_until(lambda: len(self._replies) == self._count)
+
+
 _runner = Runner()
 
 
-def handle(request: list[Any], send: object) -> tuple[bool, Any]:
-    code, function, inputs, run, folder, file, variables = request
+def handle(request: list[Any], send: "Channel") -> tuple[bool, Any]:
+    if not request.pop():
+        return _handle(*request)
+    requests = conversion.Callee.request = Requests(send)
+    try:
+        return _handle(*request)
+    finally:
+        requests.close()
+
+
+def _handle(
+    code: str,
+    function: str,
+    inputs: dict[str, Any],
+    run: float,
+    folder: str,
+    file: str | None,
+    variables: dict[str, str] | None,
+) -> tuple[bool, Any]:
     if variables is not None:
         os.environ.clear()
         os.environ.update(variables)

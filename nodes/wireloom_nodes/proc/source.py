@@ -25,6 +25,7 @@ _TYPES = {
     "float": values.FLOAT,
     "bool": values.BOOL,
     "Image": values.IMAGE,
+    **dict.fromkeys(("Call", "Callable"), values.CALL),
 }
 _SEQUENCES = frozenset(
     ("list", "List", "Sequence", "Iterable", "Iterator", "set", "Set", "frozenset", "Collection")

@@ -12,7 +12,7 @@ import sys
 import threading
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 
 
 def load_module(name: str, path: str) -> ModuleType:
@@ -65,6 +65,27 @@ class Printed(io.RawIOBase):
         return len(data)
 
 
+class Channel:
+    """A script's `send`. In the middle of a request, `receive` gives what `Worker.send` sent."""
+
+    def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
+        from wireloom.values.codec import Codec
+
+        self._requests, self._replies = requests, replies
+        self._codec, self._lock = Codec(), threading.Lock()
+
+    def __call__(self, kind: str, data: Any) -> None:
+        with self._lock:
+            self._replies.write(self._codec.dumps((kind, data)).encode() + b"\n")
+            self._replies.flush()
+
+    def decode(self, line: bytes) -> Any:
+        return self._codec.loads(line.decode())
+
+    def receive(self) -> Any:
+        return self.decode(self._requests.readline())
+
+
 def main() -> None:
     package, script, lifeline = sys.argv[1:]
     guard = die_with_engine(int(lifeline))
@@ -72,15 +93,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     load_module("wireloom", package)
-    from wireloom.values.codec import Codec
-
-    codec, lock = Codec(), threading.Lock()
-
-    def send(kind: str, data: Any) -> None:
-        with lock:
-            replies.write(codec.dumps((kind, data)).encode() + b"\n")
-            replies.flush()
-
+    send = Channel(requests, replies)
     send("guard", guard)
     printed = io.TextIOWrapper(
         io.BufferedWriter(Printed(send)), "utf-8", "replace", "\n", line_buffering=True
@@ -89,7 +102,7 @@ def main() -> None:
     sys.argv = [script]
     handle = load_module("wireloom_worker", script).handle
     for line in requests:
-        reply = handle(codec.loads(line.decode()), send)
+        reply = handle(send.decode(line), send)
         printed.flush()
         send("reply", reply)
 

@@ -83,9 +83,8 @@ class Worker(asyncio.SubprocessProtocol):
         """What `handle` returns. `listener` gets each `send(kind, data)`, and prints as "log"."""
         if not self.alive:
             raise WorkerDied("its process has ended.", self._output)
-        line = self._codec.dumps(request).encode() + b"\n"
+        self.send(request)
         self._reply, self._listener, self._output = self._loop.create_future(), listener, ""
-        self._requests.write(line)
         try:
             return await self._reply
         except asyncio.CancelledError:
@@ -93,6 +92,10 @@ class Worker(asyncio.SubprocessProtocol):
             raise
         finally:
             self._reply = self._listener = None
+
+    def send(self, data: Any) -> None:
+        """In the middle of a request, the script gets this from `send.receive()`."""
+        self._requests.write(self._codec.dumps(data).encode() + b"\n")
 
     def kill(self) -> None:
         """End the process and all that it started."""
