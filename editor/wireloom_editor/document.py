@@ -16,7 +16,7 @@ from wireloom.plan import Described, Plan, Scope, Sources
 from wireloom.plan.wires import Wiring
 from wireloom.signature import Port, input_port
 from wireloom.values import ANY, Type
-from wireloom_editor.editing.nesting import Home, home_of, put_at
+from wireloom_editor.editing.nesting import Home, home_of, put_at, way_to
 
 CHECK_DELAY_MS = 200
 CHECKED_IN_PLACE = 300
@@ -251,6 +251,18 @@ class Document(QObject):
                     case ("inputs" | "outputs" as section, name, *_):
                         found.setdefault(f"{section}.{name}", []).append(fault)
         return found
+
+    def locate(self, fault: Fault) -> tuple[tuple[str, ...], str]:
+        """The nodes to enter to see a fault, and the item that has it there, or ""."""
+        home, path = list[str](), tuple(map(str, fault.path))
+        while len(path) > 1 and path[0] == "agents":
+            home, path = [*home, path[1]], path[2:]
+        entered = (
+            self.entered if self.levels[-1].home == tuple(home) else way_to(self.root, tuple(home))
+        )
+        if entered is None or len(path) < 2:
+            return self.entered if entered is None else entered, ""
+        return entered, path[1] if path[0] == "nodes" else f"{path[0]}.{path[1]}"
 
     def _root_scope(self) -> Scope:
         return Scope(self.root.agents, self.folder, self.sources, self.path)

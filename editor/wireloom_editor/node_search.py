@@ -6,7 +6,9 @@ from typing import NamedTuple
 from wireloom.catalog import AGENT_PREFIX, library
 from wireloom.graph import INPUTS, OUTPUTS, Node
 from wireloom.plan import Described
+from wireloom_editor import theme
 from wireloom_editor.document import Document
+from wireloom_editor.listing import Row
 
 NODE_MIME = "application/x-wireloom-node"
 """A drag of an entry's `type`, in UTF-8."""
@@ -58,6 +60,13 @@ def entries(document: Document) -> list[Entry]:
     ]
     order = list(dict.fromkeys([*_FIRST, *(entry.category for entry in found)]))
     return sorted(found, key=lambda entry: order.index(entry.category))
+
+
+def row_of(entry: Entry) -> Row:
+    summary = " ".join(entry.help.partition("\n\n")[0].split())
+    category = entry.category if entry.category != "Graph" else entry.title.title()
+    icon, hue = theme.category_icon(category), theme.category_hue(category)
+    return Row(entry.title, entry.type, summary, icon, hue)
 
 
 def score(query: str, title: str, details: str = "") -> float:

@@ -18,6 +18,7 @@ from wireloom_editor.editing.wires import OUTPUT_PREFIX, VALUE, Wire, control_wi
 
 # What a layout leaves free under a card for its results.
 _TEXT_ROOM, _IMAGE_ROOM = 100, 210
+_STUB = 44
 
 
 @dataclass(slots=True, eq=False)
@@ -39,7 +40,7 @@ class Card:
 
 @dataclass(slots=True, eq=False)
 class Link:
-    """A wire as it is drawn. It has no `line` while the item that it names is missing."""
+    """A wire as it is drawn. One from a missing item is a stub; a removed one has no `line`."""
 
     wire: Wire
     source: str
@@ -73,6 +74,7 @@ class Board:
         self._shown = Graph()
         self._surroundings: tuple[object, ...] = (None, None, None)
         self._agents: set[str] = set()
+        self._uses = Counter[nesting.Home]()
 
     def links(self) -> list[Link]:
         return [link for some in self.links_in.values() for link in some]
@@ -86,6 +88,21 @@ class Board:
 
     def places(self, items: Iterable[str]) -> dict[str, Point]:
         return {item: self.box(item)[:2] for item in items}
+
+    def resting(self, items: Iterable[str]) -> dict[str, Point]:
+        """Where the document has them, whatever a gesture shows."""
+        layout = self._shown.layout
+        return {
+            item: layout.get(item) or self.guessed[item] for item in items if item in self.rects
+        }
+
+    def sharers(self, item: str) -> int:
+        """How many nodes are the embedded agent that this one is."""
+        document, home = self.document, self.document.levels[-1].home
+        if item not in self._agents or home is None:
+            return 0
+        kept = nesting.home_of(document.root, home, self._shown.nodes[item].type)
+        return self._uses[kept] if kept else 0
 
     def bounds(self, items: Iterable[str] | None = None) -> QRectF:
         whole = QRectF()
@@ -169,11 +186,16 @@ class Board:
     def route(self, link: Link) -> None:
         wire = link.wire
         source, target = self.cards.get(link.source), self.cards.get(wire.item)
-        if source is None or target is None or link not in self.links_out[link.source]:
+        if target is None or link not in self.links_out[link.source]:
             link.line = None
             return
-        start = source.face.outputs.get(wire.ref.port)
         end = None if wire.control else target.face.inputs.get(wire.port)
+        if source is None:
+            y = target.y + (end.y if end else HEADER / 2)
+            link.ends, link.lost = (target.x - _STUB, y, target.x, y), True
+            link.line = QLineF(*link.ends)
+            return
+        start = source.face.outputs.get(wire.ref.port)
         link.ends = (
             source.x + source.face.width,
             source.y + (start.y if start else HEADER / 2),
@@ -222,17 +244,14 @@ class Board:
 
     def _sync_faces(self, items: Iterable[str], changes: Changes) -> None:
         document, graph = self.document, self._shown
-        home, sharers = document.levels[-1].home, Counter(nesting.uses(document.root))
+        self._uses = Counter(nesting.uses(document.root))
         for item in items:
             if item in graph.nodes:
-                described, shared = document.describe(item), 0
+                described = document.describe(item)
                 if described.type is None:
                     self._agents.add(item)
-                    if home is not None:
-                        kept = nesting.home_of(document.root, home, described.node.type)
-                        shared = sharers[kept] if kept else 0
                 used = [link.wire.ref.port for link in self.links_out.get(item, ())]
-                face = faces.node_face(item, described, used, shared)
+                face = faces.node_face(item, described, used, self.sharers(item))
             elif item.startswith(OUTPUT_PREFIX):
                 source = graph.outputs[name := item.removeprefix(OUTPUT_PREFIX)]
                 face = faces.output_face(name, document.type_of(source) if source else ANY)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from wireloom.graph import Control, Graph
+from wireloom.graph import Control, Graph, Ref, Source
 from wireloom.plan import Described
 from wireloom.values import ANY, TEXT, Type
 from wireloom_editor import theme
@@ -14,6 +14,8 @@ from wireloom_editor.node_search import category_of
 WIDTH, NARROW = 220, 170
 HEADER, ROW, LINE, PAD = 46, 20, 16, 8
 BODY_LINES = 5
+CALL = "call"
+"""The output that hands the node itself to another. It sits in the title bar."""
 _LETTER = 6.3
 
 
@@ -103,7 +105,8 @@ def _badges(control: Control, sharers: int) -> tuple[Badge, ...]:
     return tuple(badges)
 
 
-def _main_port(described: Described) -> str:
+def main_port(described: Described) -> str:
+    """The input whose text the card shows and lets one type, if any."""
     node = described.node
     for name, port in described.ports.inputs.items():
         if port.hint.multiline and name not in node.wires:
@@ -139,14 +142,18 @@ def _row(index: int) -> float:
     return HEADER + 4 + ROW * index + ROW / 2
 
 
+def _field_of(source: Source) -> str | None:
+    return f".{'.'.join(source.path)}" if isinstance(source, Ref) and source.path else None
+
+
 def node_face(name: str, described: Described, used: Collection[str], sharers: int) -> Face:
     """`used` are the outputs that wires start from; `sharers` how many nodes are this agent."""
     node, (ports, results, _), known = described.node, described.signature, described.known
-    values, wires, main = node.values, node.wires, _main_port(described)
+    values, wires, main = node.values, node.wires, main_port(described)
     inputs: dict[str, Socket] = {}
     for key, port in ports.items():
         if key in wires:
-            inputs[key] = Socket(_row(len(inputs)), port.type)
+            inputs[key] = Socket(_row(len(inputs)), port.type, _field_of(wires[key]))
         elif port.required or not port.hint.advanced or key in values:
             value = None if key == main else values.get(key)
             inputs[key] = Socket(_row(len(inputs)), port.type, value)
@@ -154,11 +161,14 @@ def node_face(name: str, described: Described, used: Collection[str], sharers: i
         if key not in inputs:
             value = None if key in wires else values[key]
             inputs[key] = Socket(_row(len(inputs)), ANY, value, known)
-    outputs = {key: Socket(_row(row), port.type) for row, (key, port) in enumerate(results.items())}
-    for key in used:
-        if key and key not in outputs:
-            outputs[key] = Socket(_row(len(outputs)), ANY, None, known)
+    outputs: dict[str, Socket] = {}
+    for key in (*results, *used):
+        if key and key != CALL and key not in outputs:
+            kind, lost = (results[key].type, False) if key in results else (ANY, known)
+            outputs[key] = Socket(_row(len(outputs)), kind, None, lost)
     bottom = HEADER + 8 + ROW * max(len(inputs), len(outputs))
+    if CALL in results or CALL in used:
+        outputs[CALL] = Socket(HEADER / 2, results[CALL].type if CALL in results else ANY)
     body = _body(described, main, bottom)
     detail = node.keys.get("file") if node.keys else None
     return Face(

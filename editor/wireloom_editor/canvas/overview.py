@@ -47,7 +47,9 @@ class Overview:
             painter.drawRects(rects)
         painter.restore()
 
-    def draw_details(self, painter: QPainter, area: QRectF, zoom: float) -> None:
+    def draw_details(
+        self, painter: QPainter, area: QRectF, zoom: float, selected: set[str]
+    ) -> None:
         """The selection, and names while they can be read."""
         board = self.board
         painter.save()
@@ -55,7 +57,7 @@ class Overview:
         painter.setPen(QPen(theme.colour("text"), 0))
         painter.setBrush(theme.colour("accent", 0.35))
         cards = board.cards
-        painter.drawRects([cards[item].rect for item in board.document.selection if item in cards])
+        painter.drawRects([cards[item].rect for item in selected if item in cards])
         near = (
             [c for c in cards.values() if area.intersects(c.rect)]
             if zoom > _NAMED_FROM_ZOOM

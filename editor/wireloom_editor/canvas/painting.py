@@ -8,7 +8,18 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from wireloom.events import ACTIVE, Status
 from wireloom.values import Image, Type
 from wireloom_editor import theme
-from wireloom_editor.canvas.faces import HEADER, LINE, PAD, ROW, Badge, Body, Face, Socket, brief
+from wireloom_editor.canvas.faces import (
+    CALL,
+    HEADER,
+    LINE,
+    PAD,
+    ROW,
+    Badge,
+    Body,
+    Face,
+    Socket,
+    brief,
+)
 from wireloom_editor.canvas.lettering import draw_label, draw_lines, width_of
 from wireloom_editor.canvas.live import CAPTION_HEIGHT, STATUS_LOOKS, Live
 from wireloom_editor.canvas.thumbnails import Thumbnails
@@ -149,6 +160,8 @@ class CardPainter:
         painter, face = self.painter, self.face
         taken = {}
         for name, socket in face.outputs.items():
+            if name == CALL:
+                continue
             at, tint = (face.width - 13, socket.y), self._label_tint(name, socket, True)
             taken[socket.y] = 8 + draw_label(painter, name, at, 100, tint, 12, leftwards=True)
         for name, socket in face.inputs.items():
@@ -256,7 +269,12 @@ class CardPainter:
         pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
         painter.setPen(pen)
         painter.setBrush(ink if (name, output) in self.wired else theme.colour("card"))
-        painter.drawPath(port_shape(socket.type).translated(self.face.width * output, socket.y))
+        centre = QPointF(self.face.width * output, socket.y)
+        if output and name == CALL and not self.face.terminal and (name, True) not in self.wired:
+            painter.setPen(QPen(theme.colour("faint"), 1.2))
+            painter.drawEllipse(centre, 2.8, 2.8)
+        else:
+            painter.drawPath(port_shape(socket.type).translated(centre))
 
     def _badges(self, badges: list[Badge]) -> None:
         painter, left = self.painter, 2.0

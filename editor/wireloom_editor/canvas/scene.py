@@ -50,7 +50,7 @@ class Scene(QGraphicsScene):
         self.lifted: Link | None = None
         self.zoom, self.density = 1.0, 1.0
         self._decor: dict[str, DecorItem] = {}
-        self._selected: set[str] = set()
+        self.selected: set[str] = set()
         self._seen, self._area = QRectF(), QRectF()
         self._due: dict[str, None] = {}
         self._flowing: set[Link] = set()
@@ -169,11 +169,11 @@ class Scene(QGraphicsScene):
         item, board = shown.card.item, self.board
         wired = {(link.wire.port, False) for link in board.links_in.get(item, ())}
         wired |= {(link.wire.ref.port, True) for link in board.links_out.get(item, ())}
-        shown.draw(self.zoom, self.density, wired, item in self._selected, self._thumbnails)
+        shown.draw(self.zoom, self.density, wired, item in self.selected, self._thumbnails)
 
     def _follow_document(self) -> None:
         changes = self.board.sync()
-        self._selected &= self.board.rects.keys()
+        self.selected = {item for item in self.selected if item in self.board.rects}
         if self.marked and self.marked.line is None:
             self.marked = None
         if changes.redrawn:
@@ -228,7 +228,7 @@ class Scene(QGraphicsScene):
 
     def _add_card(self, card: Card) -> CardItem:
         shown = self.cards[card.item] = CardItem(card)
-        shown.setZValue(self._top if card.item in self._selected else 0)
+        shown.setZValue(self._top if card.item in self.selected else 0)
         self._relive(shown)
         self._due[card.item] = None
         self._painter.start()
@@ -264,7 +264,7 @@ class Scene(QGraphicsScene):
         target = self.cards.get(item)
         flowing = target is not None and target.live.status is Status.RUNNING
         broken = link.lost or (target is not None and port in target.live.faulty_ports)
-        near = item in self._selected or link.source in self._selected
+        near = item in self.selected or link.source in self.selected
         hue, strong = "error" if broken else link.hue, flowing or near or broken
         pen = QPen(blend("canvas", hue, 1 if strong else 0.62), 2)
         if link is self.marked:
@@ -281,7 +281,7 @@ class Scene(QGraphicsScene):
         if old := self._decor.pop(item, None):
             self.removeItem(old)
         if decor := self.board.decor.get(item):
-            self._decor[item] = DecorItem(decor, self.board.rects[item], item in self._selected)
+            self._decor[item] = DecorItem(decor, self.board.rects[item], item in self.selected)
             self.addItem(self._decor[item])
 
     def _marks(self, item: str) -> list[Badge]:
@@ -315,15 +315,20 @@ class Scene(QGraphicsScene):
         return "warning" if item in self.faults else ""
 
     def _follow_selection(self) -> None:
-        before, self._selected = self._selected, set(self.document.selection)
+        self.show_selected(self.document.selection)
+
+    def show_selected(self, items: Iterable[str]) -> None:
+        before, self.selected = self.selected, set(items)
+        if before == self.selected:
+            return
         self._top += 1
-        for item in before ^ self._selected:
+        for item in before ^ self.selected:
             if shown := self.cards.get(item):
-                shown.setZValue(self._top if item in self._selected else shown.zValue())
+                shown.setZValue(self._top if item in self.selected else shown.zValue())
                 self._due[item] = None
             elif item in self._decor:
                 self._show_decor(item)
-        if self._selected:
+        if self.selected:
             self.marked = None
         self._style_wires(self.wires)
         self.paint_due(_SLICE_SECONDS / 2)

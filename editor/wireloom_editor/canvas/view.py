@@ -49,6 +49,9 @@ class View(QGraphicsView):
         self.document, self.stage = document, Scene(document, self)
         self.board = self.stage.board
         self.fitting, self._placing = True, False
+        self._entered = document.entered
+        self._outlooks: dict[tuple[str, ...], tuple[QPointF, float] | None] = {}
+        document.changed.connect(self._follow_entered)
         self.setScene(self.stage)
         self.setSceneRect(-_EXTENT, -_EXTENT, 2 * _EXTENT, 2 * _EXTENT)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -116,7 +119,18 @@ class View(QGraphicsView):
             dy = min(wanted.top() - seen.top(), max(wanted.bottom() - seen.bottom(), 0))
             self.look(seen.center() + QPointF(dx, dy))
 
+    def _follow_entered(self) -> None:
+        """Each agent is seen again as it was left."""
+        if self._entered != self.document.entered:
+            outlook = None if self.fitting else (self.seen().center(), self.zoom)
+            self._outlooks[self._entered], self._entered = outlook, self.document.entered
+            if outlook := self._outlooks.get(self._entered):
+                self.look(*outlook)
+            else:
+                self.fit()
+
     def _tell_scene(self) -> None:
+        self.viewport().update()
         self.stage.look_at(self.seen(), self.zoom, self.devicePixelRatioF())
         self.looked.emit()
 

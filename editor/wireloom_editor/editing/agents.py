@@ -13,6 +13,12 @@ from wireloom.values import Type
 from wireloom_editor.editing import fragments
 
 
+def check_closed(graph: Graph, names: Collection[str]) -> None:
+    """Refuse nodes that could not become one without making a cycle."""
+    if between := sorted((descendants(graph, names) & ancestors(graph, names)) - set(names)):
+        raise WireloomError(f"'{between[0]}' runs between the selected nodes. Select it too.")
+
+
 def collapse(
     graph: Graph,
     names: Collection[str],
@@ -25,8 +31,7 @@ def collapse(
     `results` are its outputs if no wire leaves it. Each of the nodes must have a place.
     """
     inside = set(names)
-    if between := sorted((descendants(graph, inside) & ancestors(graph, inside)) - inside):
-        raise WireloomError(f"'{between[0]}' runs between the selected nodes. Select it too.")
+    check_closed(graph, inside)
     inputs: dict[Ref, str] = {}
     outputs: dict[Ref, str] = {}
     after: dict[str, None] = {}

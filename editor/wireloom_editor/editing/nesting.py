@@ -47,6 +47,17 @@ def uses(root: Graph, home: Home = ()) -> Iterator[Home]:
         yield from uses(root, (*home, name))
 
 
+def way_to(root: Graph, wanted: Home) -> tuple[str, ...] | None:
+    """The fewest nodes that lead from `root` into an embedded agent, if any do."""
+    ways: dict[Home, tuple[str, ...]] = {(): ()}
+    for home in (queue := list(ways)):
+        for name, node in graph_at(root, home).nodes.items():
+            if (inner := home_of(root, home, node.type)) and inner not in ways:
+                ways[inner] = (*ways[home], name)
+                queue.append(inner)
+    return ways.get(wanted)
+
+
 def named_agents(graph: Graph) -> set[str]:
     """The agents that the graph names, at any depth, and does not hold itself."""
     kinds = {node.type for node in graph.nodes.values() if node.type.startswith(AGENT_PREFIX)}

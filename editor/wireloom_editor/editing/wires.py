@@ -6,11 +6,12 @@ from typing import NamedTuple
 from wireloom.graph import OUTPUTS, Graph, Node, Ref, Source, edits, read_control, refs_of
 from wireloom.plan import Described
 from wireloom.signature import Port
-from wireloom.values import ANY, BYTES, IMAGE, TEXT, Type, fits
+from wireloom.values import ANY, BOOL, BYTES, FLOAT, IMAGE, INT, JSON, TEXT, Type, fits
 
 OUTPUT_PREFIX = f"{OUTPUTS}."
 VALUE = "value"
 """The one port of a graph output's card."""
+_COMMON = (ANY, TEXT, INT, FLOAT, BOOL, JSON)
 
 
 class Wire(NamedTuple):
@@ -24,6 +25,10 @@ class Wire(NamedTuple):
     port: str
     place: int = 0
     control: bool = False
+
+    def __str__(self) -> str:
+        target = self.item if self.item.startswith(OUTPUT_PREFIX) else f"{self.item}.{self.port}"
+        return f"{self.ref} → {target}"
 
 
 def wires_into(item: str, sources: Mapping[str, Source]) -> list[Wire]:
@@ -104,6 +109,8 @@ def affinity(kind: Type, wanted: Type) -> int:
     one, wanted_one = kind.item or kind, wanted.item or wanted
     if kind == wanted:
         return 4
+    if "call" in (one.name, wanted_one.name):
+        return 3 * (one == wanted_one)
     if one == wanted_one or wanted == ANY:
         return 3
     if wanted_one == TEXT and one in (IMAGE, BYTES):
@@ -111,18 +118,33 @@ def affinity(kind: Type, wanted: Type) -> int:
     return int(fits(kind, wanted) or fits(one, wanted))
 
 
-def ranked_inputs(kind: Type, node: Described) -> list[tuple[int, str]]:
-    """The inputs that suit a value, each with its merit, the likeliest first."""
+def _is_taken(node: Described, name: str) -> bool:
+    return name in node.node.wires or name in node.node.values
 
-    def merit(port: Port) -> int:
-        taken = port.name in node.node.wires or port.name in node.node.values
-        wanted = 3 * port.placeholder + 2 * port.required + 3 * port.hint.multiline
-        return 2 * affinity(kind, port.type) + wanted - port.hint.advanced - 12 * taken
+
+def wanting_input(kind: Type, node: Described) -> str:
+    """The free input that a value is plainly meant for, if there is one."""
+    ports = node.ports.inputs.values()
+    free = [port for port in ports if not _is_taken(node, port.name) and affinity(kind, port.type)]
+    free.sort(key=lambda port: (-affinity(kind, port.type), not port.placeholder))
+    one, main = kind.item or kind, next((port for port in ports if port.hint.multiline), None)
+    rare = [port for port in free if one not in _COMMON and one in (port.type, port.type.item)]
+    needed = [port for port in free if port.required or port is main]
+    return next((port.name for port in (*rare, *needed)), "")
+
+
+def ranked_inputs(kind: Type, node: Described) -> list[str]:
+    """The inputs that suit a value, the likeliest first."""
+    wanting = wanting_input(kind, node)
+
+    def rank(port: Port) -> tuple[bool, bool, int, bool]:
+        taken = _is_taken(node, port.name)
+        return port.name != wanting, taken, -affinity(kind, port.type), port.hint.advanced
 
     suited = [port for port in node.ports.inputs.values() if affinity(kind, port.type)]
-    return sorted(((merit(port), port.name) for port in suited), key=lambda pair: -pair[0])
+    return [port.name for port in sorted(suited, key=rank)]
 
 
-def ranked_outputs(node: Described, wanted: Type) -> list[tuple[int, str]]:
-    merits = [(affinity(port.type, wanted), name) for name, port in node.signature.outputs.items()]
-    return sorted((pair for pair in merits if pair[0]), key=lambda pair: -pair[0])
+def ranked_outputs(node: Described, wanted: Type) -> list[str]:
+    merits = {name: affinity(port.type, wanted) for name, port in node.signature.outputs.items()}
+    return sorted(filter(merits.get, merits), key=lambda name: -merits[name])
