@@ -9,4 +9,5 @@ pack = Pack(
     nodes=[node for part in _PARTS for node in part.nodes],
     kinds=[kind for part in _PARTS for kind in part.kinds],
     connections=lambda: [connection for part in _PARTS for connection in part.connections()],
+    importers=[importer for part in _PARTS for importer in part.importers],
 )
