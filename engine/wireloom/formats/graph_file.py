@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wireloom.errors import Fault, GraphError, WireloomError, suggest
 from wireloom.files import write_atomic
+from wireloom.formats import picture_file
 from wireloom.formats.json_text import dump_json, json_spans, parse_json
 from wireloom.formats.spans import Span, SyntaxFault, line_at
 from wireloom.formats.yaml_read import parse_yaml, yaml_spans
@@ -23,7 +24,7 @@ class ChangedOnDisk(WireloomError):
 
 
 def _is_json(path: Path) -> bool:
-    return path.suffix.lower() == ".json"
+    return path.suffix.lower() in (".json", picture_file.SUFFIX)
 
 
 def shown_path(path: Path) -> str:
@@ -58,11 +59,13 @@ class GraphFile:
 
 
 def read_source(path: Path, limits: Limits) -> str:
-    """The text of a graph or proc file."""
+    """The text of a graph or proc file. That of a picture is the graph that made it."""
     try:
         with path.open("rb") as file:
             limits.check("graph_bytes", path.stat().st_size, "it has {} bytes")
             data = file.read(limits.graph_bytes)
+        if path.suffix.lower() == picture_file.SUFFIX:
+            return picture_file.graph_text(data, limits)
         return data.decode(json.detect_encoding(data))
     except FileNotFoundError:
         beside = (other.name for other in path.parent.glob("*.*"))
