@@ -166,9 +166,12 @@ class Code(NamedTuple):
 
 
 class Need(NamedTuple):
-    """Something that a node can do outside the graph. `what` names it; `detail` is any code."""
+    """Something that a node can do outside the graph. `detail` is any code.
 
-    kind: Literal["code", "package", "program", "read", "write", "host", "database"]
+    `what` names it, and is empty if that is decided while the node runs.
+    """
+
+    kind: Literal["code", "sandbox", "package", "program", "read", "write", "host", "database"]
     what: str
     detail: str = ""
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, Self, TypeVar
 
-from wireloom import history
+from wireloom import history, trust
 from wireloom.catalog import installed
 from wireloom.errors import WireloomError
 from wireloom.pack import Services
@@ -19,10 +19,10 @@ from wireloom.plan import Plan
 from wireloom.run.execution import Listener, Run
 from wireloom.run.options import Options, Outcome
 from wireloom.run.services import LiveServices, Living
-from wireloom.settings import home, load_settings, remember_keys
+from wireloom.settings import Settings, home, load_settings, remember_keys
 from wireloom.store import Store
 
-__all__ = ["Listener", "Options", "Outcome", "Run", "Runtime", "shared_runtime"]
+__all__ = ["Listener", "LiveServices", "Options", "Outcome", "Run", "Runtime", "shared_runtime"]
 
 T = TypeVar("T")
 _PRUNE_EVERY = 600
@@ -45,15 +45,20 @@ class Runtime:
         inputs: Mapping[str, Any] | None = None,
         listener: Listener | None = None,
         options: Options | None = None,
+        services: LiveServices | None = None,
     ) -> Run:
-        """Raises GraphError if the plan has faults, and InputError if the inputs do not fit."""
+        """Raises GraphError if the plan has faults, and InputError if the inputs do not fit.
+
+        Runs that are given the same `services` count as one job: they share its settings, its
+        choice of models and its procs' top level.
+        """
         accepted = plan.checked().accept(inputs or {})
+        trust.admit(plan)
         run = Run(self._loop, plan, accepted, options or Options(), listener)
-        services = self._services(plan)
+        services = services or self.services(plan)
         work = run.execute(self._open_store, services)
         self._runs[run] = asyncio.run_coroutine_threadsafe(work, self._loop)
         run.future.add_done_callback(lambda _: self._runs.pop(run))
-        self._prune_now_and_then(services.limits.store_bytes)
         return run
 
     def ask(
@@ -62,13 +67,15 @@ class Runtime:
         """Use the services outside a run, as for listing a server's models."""
 
         async def answer() -> T:
-            return await question(self._services())
+            return await question(self.services())
 
         return asyncio.run_coroutine_threadsafe(answer(), self._loop)
 
-    def _services(self, plan: Plan | None = None) -> LiveServices:
-        settings = load_settings()
+    def services(self, plan: Plan | None = None, settings: Settings | None = None) -> LiveServices:
+        settings = settings or load_settings()
         remember_keys(settings)
+        if plan:
+            self._prune_now_and_then(settings.limits.store_bytes)
         catalog = plan.scope.sources.catalog if plan else installed()
         return LiveServices(self._living, catalog, settings)
 

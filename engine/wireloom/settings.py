@@ -1,5 +1,6 @@
 """The user's home folder, and the connections and limits in its settings.toml."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -232,7 +233,12 @@ def _use_keyring(action: str, *arguments: str) -> Any:
         ) from None
 
 
-_secrets: set[str] = set()
+_secrets: dict[str, str] = {}
+_DATABASE = r"(?:postgres|mysql|mariadb)[\w+]{0,20}"
+_PASSWORDS = (
+    r"""(://[^\s:/"\\]{0,200}:)(?!\{\{|\[key\]@|\d+/)((?:[^\s"\\]|\\[^n]){1,500})(@)""",
+    r"""://[^\s"\\]{0,500}?([?&](?:ssl)?password=)(?!\{\{|\[key\])([^\s&"'\\]+)()""",
+)
 
 
 def read_key(connection: Connection) -> str | None:
@@ -254,7 +260,20 @@ def keep_secret(key: str) -> None:
     """From now on `mask` hides it."""
     # Local servers take dummy keys such as "lm-studio"; masking those would mangle ordinary text.
     if len(key.strip()) >= 10:
-        _secrets.add(key.strip())
+        _hide(key.strip(), "[key]")
+
+
+def _hide(secret: str, shown: str) -> None:
+    for spelling in (secret, json.dumps(secret)[1:-1]):
+        _secrets[spelling] = shown
+
+
+def keep_passwords(text: str, start: str = "") -> None:
+    """From now on `mask` hides those of the database URLs that follow the pattern `start`."""
+    if "://" in text:
+        for pattern in _PASSWORDS:
+            for before, password, after in re.findall(start + _DATABASE + pattern, text, re.I):
+                _hide(before + password + after, f"{before}[key]{after}")
 
 
 def remember_keys(settings: Settings) -> None:
@@ -264,6 +283,11 @@ def remember_keys(settings: Settings) -> None:
 
 
 def mask(text: str) -> str:
-    for secret in tuple(_secrets):
-        text = text.replace(secret, "[key]")
+    """Hide keys, and the password of each value that is a database URL.
+
+    A URL within prose is left alone, or a cached answer about databases would come back changed.
+    """
+    keep_passwords(text, start='(?:^|")')
+    for secret, shown in tuple(_secrets.items()):
+        text = text.replace(secret, shown)
     return text

@@ -11,7 +11,8 @@ from wireloom.errors import WireloomError, suggest
 DONE, FAILED, BAD_USE, STOPPED = 0, 1, 2, 130
 
 _BUILT_IN = (
-    "run", "check", "resume", "runs", "export", "add", "nodes", "connections", "install", "doctor",
+    "run", "check", "resume", "runs", "export", "add", "nodes", "connections", "approve",
+    "install", "doctor",
 )  # fmt: skip
 _DEFAULT = "edit"
 

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import json
 import signal
 import sys
 from collections.abc import Mapping
@@ -14,11 +13,10 @@ from wireloom.cli.asking import Asker
 from wireloom.cli.outputs import print_outputs
 from wireloom.cli.progress import Watcher, printable
 from wireloom.errors import WireloomError, counted, list_failures
+from wireloom.event_text import event_json
 from wireloom.events import Event, Status
 from wireloom.plan import Plan
 from wireloom.runtime import Options, Outcome, Runtime
-from wireloom.settings import mask
-from wireloom.values import to_json
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,18 +24,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="DIR", help="for files (default: outputs)")
     parser.add_argument("--events", type=Path, metavar="FILE", help="write events as JSON Lines")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
-
-
-def _event_line(event: Event) -> str:
-    fields = event._asdict()
-    if "usage" in fields:
-        fields["usage"] = fields["usage"]._asdict()
-    data = to_json({"event": type(event).__name__.lower(), **fields}, other=_in_brief)
-    return mask(json.dumps(data, ensure_ascii=False, default=repr)) + "\n"
-
-
-def _in_brief(value: object) -> str:
-    return f"<{len(value):,} bytes>" if isinstance(value, bytes) else str(value)
 
 
 def _open_events(path: Path, plan: Plan) -> IO[str]:
@@ -60,7 +46,7 @@ def _run(
         def listen(event: Event) -> None:
             watcher.hear(event)
             if log:
-                log.write(_event_line(event))
+                log.write(event_json(event) + "\n")
 
         run = runtime.start(plan, inputs, listen, options)
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -19,7 +19,7 @@ from wireloom.plan.wires import Wiring
 from wireloom.signature import Port, Signature, input_port
 from wireloom.values import ANY, from_literal
 
-_EDITOR_KEYS = ("notes", "groups", "$schema")
+_OTHER_KEYS = ("notes", "groups", "tests", "written_by", "$schema")
 _INPUT_KEYS = ("type", "default", "help", "choices")
 
 
@@ -281,7 +281,7 @@ def _check_names(graph: Graph, faults: list[Fault], warnings: list[Fault]) -> No
             except WireloomError as error:
                 faults.append(Fault(str(error), (section, name)))
     for key in graph.keys:
-        if key not in _EDITOR_KEYS:
+        if key not in _OTHER_KEYS:
             unknown_key(key, GRAPH_KEYS, (key,), faults, warnings)
 
 

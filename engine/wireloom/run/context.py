@@ -42,7 +42,7 @@ class NodeContext:
 
     @property
     def began(self) -> float:
-        return self._frame.run.began
+        return self._frame.run.services.began
 
     @property
     def at(self) -> str:

@@ -130,8 +130,10 @@ class Run:
             for key, entry in read_steps(store, run).items()
             if entry.state == "answer"
         }
-        recorded: dict[str, Entry] = {}
-        if options.resume is not None:
+        recorded = options.recorded
+        if options.ledger:
+            journal = options.ledger
+        elif options.resume is not None:
             recorded = read_steps(store, options.resume)
             journal = Journal.reopen(store, options.resume, self._break)
         else:

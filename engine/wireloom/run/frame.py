@@ -1,7 +1,6 @@
 """The state that a whole run shares, and the part that belongs to one address."""
 
 import asyncio
-import time
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,10 +10,10 @@ from wireloom.errors import Failure, NodeError, WireloomError
 from wireloom.events import Asked, Event, Usage, node_path
 from wireloom.plan import Scope
 from wireloom.run.clock import Activity
-from wireloom.run.options import Options
+from wireloom.run.options import Ledger, Options
 from wireloom.run.services import LiveServices
 from wireloom.settings import mask
-from wireloom.store import Cache, Entry, Journal
+from wireloom.store import Cache, Entry
 
 if TYPE_CHECKING:
     from wireloom.run.calls import Calls
@@ -26,7 +25,7 @@ class Shared:
 
     options: Options
     services: LiveServices
-    journal: Journal
+    journal: Ledger
     cache: Cache
     emit: Callable[[Event], None]
     recorded: Mapping[str, Entry]
@@ -40,7 +39,6 @@ class Shared:
     usage: Usage = field(default=Usage())
     model_calls: int = 0
     stopping: bool = False
-    began: float = field(default_factory=time.monotonic)
 
 
 @dataclass(slots=True)

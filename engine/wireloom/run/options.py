@@ -3,13 +3,25 @@
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from wireloom.errors import Failure, RunFailed, RunStopped
-from wireloom.events import Asked, Status, Usage
+from wireloom.events import Asked, Event, Status, Usage
+from wireloom.store import Entry
 
 Tape = Callable[[str, Any, Callable[[], Awaitable[Any]]], Awaitable[Any]]
 """Stands before each model step and question: it gets the address, the request and the work."""
+
+
+class Ledger(Protocol):
+    """What a run needs of a `Journal`."""
+
+    run: int
+
+    def add(self, entry: Entry) -> Any: ...
+    def written(self) -> Awaitable[None]: ...
+    def record(self, event: Event) -> None: ...
+    def close(self, status: str, usage: Usage) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,7 @@ class Options:
     resume: an earlier run to go on with, in place. `history.resumable` gives such options.
     sandboxed: run procs in the sandbox.
     tape: for recording model calls, or playing them back.
+    ledger: keeps the run's steps in place of history. `recorded` are those it has already.
     """
 
     out: Path = Path("outputs")
@@ -43,6 +56,8 @@ class Options:
     resume: int | None = None
     sandboxed: bool = False
     tape: Tape | None = None
+    ledger: Ledger | None = None
+    recorded: Mapping[str, Entry] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What stays alive between runs: the services behind connections, and packs' shared objects."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from typing import Any, cast
 
@@ -29,7 +30,7 @@ class LiveServices:
 
     def __init__(self, living: Living, catalog: Catalog, settings: Settings) -> None:
         self._living, self._catalog, self._settings = living, catalog, settings
-        self.limits = settings.limits
+        self.limits, self.began = settings.limits, time.monotonic()
         self._known: dict[str, Connection] | None = None
         self._shared: dict[object, Any] = {}
 

@@ -8,6 +8,7 @@ from typing import Any
 from wireloom.formats import dump_graph
 from wireloom.plan import Plan, Sources, plan_file
 from wireloom.run.options import Options
+from wireloom.settings import keep_passwords
 
 _UNSAVED = "untitled.json"
 _texts: "weakref.WeakKeyDictionary[Plan, str]" = weakref.WeakKeyDictionary()
@@ -20,6 +21,8 @@ def take(plan: Plan, inputs: Mapping[str, Any], options: Options) -> dict[str, A
         if plan not in _texts:
             _texts[plan] = dump_graph(plan.graph, file)
         texts[str(file)] = _texts[plan]
+    for text in texts.values():
+        keep_passwords(text)
     return {
         "file": str(file),
         "text": texts.pop(str(file)),

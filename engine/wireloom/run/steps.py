@@ -105,6 +105,8 @@ class RunningStep:
             for call, arguments in entry.made:
                 with contextlib.suppress(CallFailed):
                     await self.call(call, arguments)
+            if not cached and run.options.tape:
+                await run.options.tape(frame.at, request, lambda: asyncio.sleep(0, entry.value))
             return cast(T, entry.value)
         frame.count(steps=1)
         try:

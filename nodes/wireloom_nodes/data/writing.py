@@ -10,6 +10,7 @@ from wireloom.files import write_atomic, write_new
 from wireloom.pack import Context, node
 from wireloom.signature import Hint
 from wireloom.values import Composed, File, Image, Part
+from wireloom_nodes.data.needs import written_path
 from wireloom_nodes.data.wired import unwrap
 
 _NAME_BYTES = 120
@@ -46,7 +47,7 @@ def safe_path(path: Composed, base: Path) -> Path:
     return values.confine(Composed(parts), base)
 
 
-@node(output="file", category="Files")
+@node(output="file", category="Files", needs=written_path)
 def write(
     run: Context,
     path: Composed,

@@ -11,6 +11,7 @@ from wireloom.settings import Limits, mask
 from wireloom.signature import Hint, Json
 from wireloom.values import Composed, File, Image
 from wireloom_nodes.clients.suggestions import connection_names
+from wireloom_nodes.data.needs import requested_url
 from wireloom_nodes.data.web.client import Exchange, HostSlots, Reply, Unreachable, WebService
 from wireloom_nodes.data.web.request import Request, build_body, build_headers, build_url, shown
 from wireloom_nodes.data.wired import unwrap
@@ -69,7 +70,7 @@ def _answer(reply: Reply, limits: Limits, allow_errors: bool) -> Answer:
     )
 
 
-@node(category="Web")
+@node(category="Web", needs=requested_url)
 async def http(
     run: Context,
     url: Composed,
