@@ -2,11 +2,11 @@
 
 import inspect
 import typing
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar, overload
 
 from wireloom.events import Usage
 from wireloom.graph import Graph, Node
@@ -14,6 +14,9 @@ from wireloom.settings import Connection, Limits
 from wireloom.signature import Signature, function_signature
 from wireloom.slots import Slots
 from wireloom.values import Call, Image
+
+if TYPE_CHECKING:
+    from wireloom.plan import Plan
 
 T = TypeVar("T")
 C = TypeVar("C", bound="Closable")
@@ -24,7 +27,10 @@ class Closable(Protocol):
 
 
 class Service(Closable, Protocol):
-    """The live side of a connection. It is made on first use and lives on the engine's loop."""
+    """The live side of a connection. It is made on first use and lives on the engine's loop.
+
+    One that has `slots` and an async `unload()` takes turns on its connection's `device`.
+    """
 
     async def models(self) -> list[str]:
         """What is installed there."""
@@ -81,13 +87,25 @@ class Step(Protocol):
         repeatable: bool,
         slots: Slots,
         group: str,
+        valid: Callable[[T], bool] | None = None,
     ) -> T:
         """One model call: reuse an answer if that is allowed, else take a slot and `work`.
 
         `request` is all that is sent. `identity` names the server and the model's digest, and is
         None if there is no digest. `repeatable` means a fixed seed or temperature 0. `group` is
-        the model. `label` tells the user who answered.
+        the model. `label` tells the user who answered. An answer that is not `valid` stays out of
+        the cache.
         """
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """What a run began with. `from_files` names the inputs whose value is a file's content."""
+
+    plan: "Plan"
+    inputs: Mapping[str, Any]
+    given: Mapping[str, Mapping[str, Any]]
+    from_files: Collection[str]
 
 
 class Context(Services, Protocol):
@@ -96,7 +114,8 @@ class Context(Services, Protocol):
     `folder` is the graph's own, `out` is where the run's files go, and `attempt` is 0 until a
     retry, which should move a fixed seed on by that much. `began` is the `time.monotonic` at which
     the run started or resumed. `at` is the node's address, and `depth` counts the agents and calls
-    around it. `sandboxed` is set if the user wants this run's procs in the sandbox.
+    around it. `sandboxed` is set if the user wants this run's procs in the sandbox. `called_usage`
+    sums the model calls made so far within the nodes that this one called.
     """
 
     node: Node
@@ -108,6 +127,8 @@ class Context(Services, Protocol):
     at: str
     depth: int
     sandboxed: bool
+    origin: Origin
+    called_usage: Usage
 
     def step(
         self, request: Any, work: Callable[[Step], Awaitable[T]], *, model: bool = False

@@ -16,7 +16,7 @@ from wireloom.runtime import Runtime
 from wireloom.settings import Connection
 from wireloom.values import unspell
 
-_FIELDS = ("kind", "model", "limit", "key_env", "input_price", "output_price")
+_FIELDS = ("kind", "model", "limit", "key_env", "input_price", "output_price", "device")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +31,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--key-env", metavar="VARIABLE", help="take the key from this environment variable")
     add("--input-price", type=float, metavar="PRICE", help="per million tokens")
     add("--output-price", type=float, metavar="PRICE", help="per million tokens")
+    add("--device", metavar="NAME", help="connections that name the same device take turns on it")
     add("--option", action="append", default=[], metavar="NAME=VALUE", help="a setting of its kind")
     add("--default", action="store_true", help="use it for nodes that name no connection")
 
@@ -42,6 +43,7 @@ def _line(connection: Connection, defaults: list[str]) -> str:
         if connection.key_env
         else "key in the keyring" * connection.keyring
     )
+    notes.append(connection.device and f"on {connection.device}")
     notes.append("default" * (connection.name in defaults))
     return f"{connection.name:<14} {connection.kind:<10} {', '.join(filter(None, notes))}".rstrip()
 

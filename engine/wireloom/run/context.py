@@ -8,9 +8,9 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from wireloom.events import Event, Log, Progress, Text, Waiting
+from wireloom.events import Event, Log, Progress, Text, Usage, Waiting
 from wireloom.graph import Node
-from wireloom.pack import C, T
+from wireloom.pack import C, Origin, T
 from wireloom.run.frame import Frame
 from wireloom.run.steps import RunningStep, ask, waiting
 from wireloom.settings import Connection, Limits, mask
@@ -18,17 +18,19 @@ from wireloom.store import Entry
 from wireloom.values import Call, Image
 
 _LOG_LIMIT = 1_000_000
+_NO_USAGE = Usage()
 
 
 class NodeContext:
     __slots__ = (
         "_calls", "_failed_calls", "_frame", "_logged", "_loop", "_steps", "_thread", "attempt",
-        "folder", "node",
+        "called_usage", "folder", "node",
     )  # fmt: skip
 
     def __init__(self, frame: Frame, node: Node, folder: Path) -> None:
         self._frame, self.node, self.folder, self.attempt = frame, node, folder, frame.attempt
         self._steps = self._calls = self._logged = 0
+        self.called_usage = _NO_USAGE
         self._failed_calls: list[str] = []
         self._loop, self._thread = asyncio.get_running_loop(), threading.get_ident()
 
@@ -55,6 +57,10 @@ class NodeContext:
     @property
     def sandboxed(self) -> bool:
         return self._frame.run.options.sandboxed
+
+    @property
+    def origin(self) -> Origin:
+        return self._frame.run.origin
 
     @property
     def limits(self) -> Limits:
@@ -128,6 +134,7 @@ class NodeContext:
     def call(self, call: Call, arguments: Mapping[str, Any]) -> Awaitable[dict[str, Any]]:
         self._calls += 1
         frame = self._frame.moved(f"{self._frame.at}[call {self._calls}]")
+        frame.callers += (self,)
         return frame.run.calls.invoke(frame, call, arguments, self._failed_calls)
 
     def make_call(self, name: str, keys: Mapping[str, Any], bound: Mapping[str, Any]) -> Call:

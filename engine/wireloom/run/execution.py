@@ -10,6 +10,7 @@ from typing import Any
 from wireloom import questions
 from wireloom.errors import Failure, InputError, WireloomError, list_failures
 from wireloom.events import Asked, Ended, Event, Failed, Finished, Started, Status, is_within
+from wireloom.pack import Origin
 from wireloom.plan import Plan, ancestors
 from wireloom.run import snapshot
 from wireloom.run.calls import Calls
@@ -158,6 +159,7 @@ class Run:
         return Shared(
             options, services, journal, Cache(store), emit if self._listener else record,
             recorded, answers, self._paused, self._asked, plan.scope, Calls(perform),
+            Origin(plan, self._inputs, options.given, options.from_files),
         )  # fmt: skip
 
     async def _run(self, shared: Shared) -> Outcome:

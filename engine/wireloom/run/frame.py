@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from wireloom.errors import Failure, NodeError, WireloomError
 from wireloom.events import Asked, Event, Usage, node_path
+from wireloom.pack import Origin
 from wireloom.plan import Scope
 from wireloom.run.clock import Activity
 from wireloom.run.options import Ledger, Options
@@ -17,6 +18,7 @@ from wireloom.store import Cache, Entry
 
 if TYPE_CHECKING:
     from wireloom.run.calls import Calls
+    from wireloom.run.context import NodeContext
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class Shared:
     asked: dict[str, tuple[Asked, "asyncio.Future[Any]"]]
     scope: Scope
     calls: "Calls"
+    origin: Origin
     generating: dict[str, "asyncio.Future[None]"] = field(default_factory=dict)
     passed: list[Failure] = field(default_factory=list)
     usage: Usage = field(default=Usage())
@@ -60,6 +63,7 @@ class Frame:
     in_item: bool = False
     depth: int = 0
     alias: tuple[str, str] = ("", "")
+    callers: tuple["NodeContext", ...] = ()
 
     def moved(self, at: str) -> "Frame":
         return Frame(
@@ -73,6 +77,7 @@ class Frame:
             self.in_item,
             self.depth,
             self.alias,
+            self.callers,
         )
 
     def node_path(self) -> str:

@@ -39,6 +39,7 @@ class Options:
     supersede: this run takes the place of `replay`, which then no longer counts as unfinished.
     resume: an earlier run to go on with, in place. `history.resumable` gives such options.
     sandboxed: run procs in the sandbox.
+    from_files: the inputs whose value is a file's content, which no shared picture may carry.
     tape: for recording model calls, or playing them back.
     ledger: keeps the run's steps in place of history. `recorded` are those it has already.
     """
@@ -55,6 +56,7 @@ class Options:
     supersede: bool = False
     resume: int | None = None
     sandboxed: bool = False
+    from_files: Collection[str] = ()
     tape: Tape | None = None
     ledger: Ledger | None = None
     recorded: Mapping[str, Entry] = field(default_factory=dict)

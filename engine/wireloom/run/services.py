@@ -9,6 +9,7 @@ from wireloom.catalog import Catalog
 from wireloom.errors import WireloomError, suggest
 from wireloom.pack import C, Closable
 from wireloom.settings import Connection, Limits, Settings, settings_file
+from wireloom.slots import Device
 
 
 class Living:
@@ -75,7 +76,19 @@ class LiveServices:
             self._shared[key] = self._living.get(
                 (key, self.limits), lambda: kinds[connection.kind].open(connection, self.limits)
             )
+            if connection.device:
+                self._share_device(connection)
         return self._shared[key]
+
+    def _share_device(self, connection: Connection) -> None:
+        """The device's other tenants are opened too: their models may be on it already."""
+        name, service = connection.device, self.service(connection)
+        if hasattr(service, "unload"):
+            device = self._living.get((Device, name), lambda: Device(name))
+            device.add(connection.name, service.slots, service.unload)
+        for other in self.connections():
+            if other.device == name and other.kind in self._catalog.kinds:
+                self.service(other)
 
     def shared(self, make: Callable[[Limits], C]) -> C:
         if make not in self._shared:

@@ -36,12 +36,13 @@ def take(plan: Plan, inputs: Mapping[str, Any], options: Options) -> dict[str, A
         "fresh": options.fresh,
         "reuse": list(options.reuse),
         "sandboxed": options.sandboxed,
+        "from_files": list(options.from_files),
     }
 
 
 def restore(start: Mapping[str, Any], run: int) -> tuple[Plan, dict[str, Any], Options]:
     texts = {**start["others"], start["file"]: start["text"]}
     plan = plan_file(Path(start["file"]), Sources(texts=texts, agents=start["library"]))
-    names = ("targets", "given", "sample", "fresh", "reuse", "sandboxed")
+    names = ("targets", "given", "sample", "fresh", "reuse", "sandboxed", "from_files")
     kept = {name: start[name] for name in names}
     return plan, start["inputs"], Options(out=Path(start["out"]), resume=run, **kept)

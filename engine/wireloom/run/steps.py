@@ -149,6 +149,8 @@ class RunningStep:
     def _called(self, label: str, request: Any, usage: Usage, reused: bool = False) -> None:
         self._calls.append(Called(self._frame.at, label, request, usage, reused))
         self._run.usage = self._run.usage.plus(usage)
+        for caller in self._frame.callers:
+            caller.called_usage = caller.called_usage.plus(usage)
         self._run.emit(self._calls[-1])
 
     async def take(self, slots: Slots, group: str = "") -> None:
@@ -190,6 +192,7 @@ class RunningStep:
         repeatable: bool,
         slots: Slots,
         group: str,
+        valid: Callable[[T], bool] | None = None,
     ) -> T:
         run, setting = self._run, self._frame.cache
         key = fingerprint(_spell_for_cache([identity or label, request]))
@@ -209,7 +212,7 @@ class RunningStep:
         else:
             with self._claim(key) if cached else contextlib.nullcontext():
                 value, usage = await self._call_model(work, label, request, slots, group)
-                if cached:
+                if cached and (valid is None or valid(value)):
                     run.cache.put(key, value)
         if not cached:
             run.journal.add(Entry(answer_key, "answer", key, value))

@@ -19,7 +19,7 @@ from wireloom.values.objects import (
     Table,
 )
 from wireloom.values.paths import confine
-from wireloom.values.types import ANY, BOOL, FILE, IMAGE, JSON, MESSAGES, TABLE, TEXT, Type
+from wireloom.values.types import ANY, BOOL, CALL, FILE, IMAGE, JSON, MESSAGES, TABLE, TEXT, Type
 
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "off", "0"), False)
@@ -178,6 +178,9 @@ def convert(value: Any, kind: Type, folder: Path) -> Any:
             value = [value]
         if kind.item == ANY:
             return value
+        if kind.item == CALL:  # one node may give several tools
+            value = [one for some in value for one in (some if isinstance(some, list) else [some])]
+            value = [one for one in value if one is not None and one is not SKIPPED]
         items = [convert(item, kind.item, folder) for item in value]
         return Gapped(items) if type(value) is Gapped else items
     if isinstance(value, str) and (kind == FILE or (kind == IMAGE and type(value) is Composed)):
