@@ -151,7 +151,7 @@ class Document(QObject):
         merge: Hashable = None,
         select: Iterable[str] | None = None,
     ) -> bool:
-        """Make `graph` into `change`, as one undo step. Edits in a row with one `merge` key share it.
+        """Make `graph` into `change`, as one undo step. Edits in a row with one `merge` share it.
 
         If `change` raises a WireloomError, that becomes a `notice` and the result is False.
         """

@@ -70,7 +70,7 @@ def row_of(entry: Entry) -> Row:
 
 
 def score(query: str, title: str, details: str = "") -> float:
-    """0 unless each word is in `details`, or has its letters in order in `title`. More is better."""
+    """More is better. 0 unless each word is in `details`, or its letters in order in `title`."""
     title, details, total = title.casefold(), details.casefold(), 1.0
     for word in query.casefold().split():
         letters = iter(title)

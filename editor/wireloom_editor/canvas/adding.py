@@ -53,7 +53,7 @@ def held_at(point: QPointF) -> Point:
     return on_grid(point.x() - WIDTH / 2), on_grid(point.y() - HEADER / 2)
 
 
-def free_place(canvas: "Canvas", beside: str = "", leftwards: bool = False) -> Point:
+def free_place(canvas: "Canvas", beside: str = "", *, leftwards: bool = False) -> Point:
     """Next to an item, else mid-view; lower down if that would cover a card."""
     board, centre = canvas.board, canvas.seen().center()
     x, y = held_at(centre - QPointF(0, _USUAL_HEIGHT / 2))
@@ -140,7 +140,7 @@ def search_for(canvas: "Canvas", loose: Loose, at: QPointF | None = None) -> Non
 
     def place(kind: str) -> Point:
         if at is None:
-            return free_place(canvas, held.item, not held.output)
+            return free_place(canvas, held.item, leftwards=not held.output)
         terminal = kind in (INPUTS, OUTPUTS)
         x = at.x() if held.output else at.x() - (NARROW if terminal else WIDTH)
         return on_grid(x), on_grid(at.y() - (HEADER / 2 if terminal else HEADER + 14))

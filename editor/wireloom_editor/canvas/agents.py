@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from wireloom.catalog import AGENT_PREFIX, library
 from wireloom.errors import WireloomError
 from wireloom.export import export
-from wireloom.graph import Graph, Ref, check_name, edits
+from wireloom.graph import CALL_PORT, Graph, Ref, check_name, edits
 from wireloom.plan import Plan
 from wireloom_editor.canvas.clipboard import as_guest, visible_agents
-from wireloom_editor.canvas.faces import CALL, WIDTH
+from wireloom_editor.canvas.faces import WIDTH
 from wireloom_editor.document import Document, Level
 from wireloom_editor.editing import agents, fragments, nesting
 
@@ -38,8 +38,8 @@ def collapse(canvas: "Canvas") -> None:
     agents.check_closed(document.graph, names)
     taken = {*_taken(document), *(document.graph.nodes.keys() - names)}
     last = [name for name in names if not board.links_out.get(name)]
-    first_outputs = [(name, next(iter(board.cards[name].face.outputs), CALL)) for name in last]
-    results = [Ref(name, port) for name, port in first_outputs if port != CALL]
+    first_outputs = [(name, next(iter(board.cards[name].face.outputs))) for name in last]
+    results = [Ref(name, port) for name, port in first_outputs if port != CALL_PORT]
 
     def named(name: str) -> None:
         def change(graph: Graph) -> Graph:

@@ -1,4 +1,4 @@
-"""Every card and wire of the graph in view, with its place. It follows the document by difference."""
+"""Each card and wire of the graph in view, in its place. It follows the document by difference."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -60,7 +60,7 @@ class Changes:
 
 
 class Board:
-    """`rects` has cards, notes and groups. Items that the file does not place get a `guessed` one."""
+    """`rects` has cards, notes and groups. What the file does not place is `guessed`."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -161,7 +161,7 @@ class Board:
         self._sync_decor(changes)
         gone = self.cards.keys() - new.keys() - set(terminals)
         added = [item for item in (*terminals, *edited) if item not in self.cards]
-        if len(gone) == len(added) == 1 and not anew and (at := self.guessed.get(*gone)):
+        if len(gone) == len(added) == 1 and not anew and (at := self.guessed.get(min(gone))):
             self.guessed.setdefault(added[0], at)  # It was renamed.
         for item in gone:
             del self.cards[item], self.rects[item]

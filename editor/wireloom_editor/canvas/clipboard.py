@@ -1,4 +1,4 @@
-"""Copy, paste and duplicate. The clipboard holds a graph in YAML, so it travels as any text does."""
+"""Copy, paste and duplicate. The clipboard holds a graph in YAML, so it travels as text does."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QUndoStack
+
 from wireloom_editor.actions import Command
 from wireloom_editor.canvas import adding, agents, arranging, clipboard, wiring
 from wireloom_editor.canvas.find import find
@@ -34,6 +36,10 @@ def _command(
         lambda tab: bool(when(tab.canvas)), icon, section,
         (lambda tab: bool(checked(tab.canvas))) if checked else None, on_canvas=True,
     )  # fmt: skip
+
+
+def _history(tab: "Tab") -> QUndoStack:
+    return tab.document.undo
 
 
 def _some(canvas: Canvas) -> bool:
@@ -105,10 +111,10 @@ def _show_file(canvas: Canvas) -> None:
 
 # fmt: off
 COMMANDS = (
-    Command("edit.undo", "Undo", lambda tab: tab.document.undo.undo(), "Edit", "Ctrl+Z",
-            lambda tab: tab.document.undo.canUndo(), "undo-2"),
-    Command("edit.redo", "Redo", lambda tab: tab.document.undo.redo(), "Edit",
-            "Ctrl+Shift+Z | Ctrl+Y", lambda tab: tab.document.undo.canRedo(), "redo-2"),
+    Command("edit.undo", "Undo", lambda tab: _history(tab).undo(), "Edit", "Ctrl+Z",
+            lambda tab: _history(tab).canUndo(), "undo-2"),
+    Command("edit.redo", "Redo", lambda tab: _history(tab).redo(), "Edit",
+            "Ctrl+Shift+Z | Ctrl+Y", lambda tab: _history(tab).canRedo(), "redo-2"),
     _command("edit.cut", "Cut", clipboard.cut, "Ctrl+X", _editable(_some), "scissors", "clip"),
     _command("edit.copy", "Copy", clipboard.copy, "Ctrl+C", _some, "copy", "clip"),
     _command("edit.paste", "Paste", clipboard.paste, "Ctrl+V", icon="clipboard", section="clip"),

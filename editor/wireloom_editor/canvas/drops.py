@@ -134,7 +134,7 @@ class _FileDrop(_Drop):
 
 
 def _seen_type(canvas: "Canvas", end: End) -> Type | None:
-    """A field has no declared type, but the result that it was dragged from shows if it is a list."""
+    """A field has no declared type, but the result it was dragged from shows if it is a list."""
     state = canvas.stage.state_of(end.item)
     outputs = (state and state.outputs) or {}
     with contextlib.suppress(WireloomError):

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from wireloom.graph import Control, Graph, Ref, Source
+from wireloom.graph import CALL_PORT, Control, Graph, Ref, Source
 from wireloom.plan import Described
-from wireloom.values import ANY, TEXT, Type
+from wireloom.values import ANY, CALL, TEXT, Type
 from wireloom_editor import theme
 from wireloom_editor.document import port_of_input
 from wireloom_editor.editing.wires import VALUE
@@ -14,8 +14,6 @@ from wireloom_editor.node_search import category_of
 WIDTH, NARROW = 220, 170
 HEADER, ROW, LINE, PAD = 46, 20, 16, 8
 BODY_LINES = 5
-CALL = "call"
-"""The output that hands the node itself to another. It sits in the title bar."""
 _LETTER = 6.3
 
 
@@ -26,6 +24,9 @@ class Socket(NamedTuple):
     type: Type
     value: Any = None
     lost: bool = False
+
+
+_CALL_SOCKET = Socket(HEADER / 2, CALL)
 
 
 class Body(NamedTuple):
@@ -131,9 +132,9 @@ def _body(described: Described, main: str, top: float) -> Body | None:
         return Body(text, main, f"Double-click to write the {main}", top, lines)
     code = node.keys.get("code")
     if isinstance(code, str):
-        lines = code[:4000].splitlines()
-        start = next((i for i, line in enumerate(lines) if line.startswith(("def ", "async "))), 0)
-        shown = [line for line in lines[start:] if line.strip()][:BODY_LINES]
+        rows = code[:4000].splitlines()
+        start = next((i for i, line in enumerate(rows) if line.startswith(("def ", "async "))), 0)
+        shown = [line for line in rows[start:] if line.strip()][:BODY_LINES]
         return Body("\n".join(shown), "", "Double-click to write code", top, max(len(shown), 1))
     return None
 
@@ -163,12 +164,11 @@ def node_face(name: str, described: Described, used: Collection[str], sharers: i
             inputs[key] = Socket(_row(len(inputs)), ANY, value, known)
     outputs: dict[str, Socket] = {}
     for key in (*results, *used):
-        if key and key != CALL and key not in outputs:
+        if key and key != CALL_PORT and key not in outputs:
             kind, lost = (results[key].type, False) if key in results else (ANY, known)
             outputs[key] = Socket(_row(len(outputs)), kind, None, lost)
     bottom = HEADER + 8 + ROW * max(len(inputs), len(outputs))
-    if CALL in results or CALL in used:
-        outputs[CALL] = Socket(HEADER / 2, results[CALL].type if CALL in results else ANY)
+    outputs[CALL_PORT] = _CALL_SOCKET
     body = _body(described, main, bottom)
     detail = node.keys.get("file") if node.keys else None
     return Face(

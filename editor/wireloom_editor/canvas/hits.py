@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainterPathStroker
 
+from wireloom.graph import CALL_PORT
 from wireloom_editor.canvas.board import Card, Link
 from wireloom_editor.canvas.faces import HEADER, PAD, ROW, Body, brief
 from wireloom_editor.canvas.items import GRIP, GROUP_TITLE
@@ -78,7 +79,7 @@ def hit_at(stage: Scene, at: QPointF) -> Hit:
     board = stage.board
     if stage.detailed:
         reach = min(_PORT_REACH / min(stage.zoom, 1), 22)
-        for shown in reversed(sorted(stage.cards.values(), key=lambda one: one.zValue())):
+        for shown in sorted(stage.cards.values(), key=lambda one: one.zValue())[::-1]:
             if hit := _on_card(shown.card, at, reach):
                 return hit
         if link := link_at(stage, at):
@@ -87,7 +88,7 @@ def hit_at(stage: Scene, at: QPointF) -> Hit:
         for item, card in board.cards.items():
             if card.rect.contains(at):
                 return Hit(Part.REST, item)
-    for item in sorted(reversed(board.decor), key=lambda one: one.startswith(GROUPS)):
+    for item in sorted(board.decor, key=lambda one: not one.startswith(GROUPS))[::-1]:
         rect = board.rects[item]
         if not rect.contains(at):
             continue
@@ -104,7 +105,9 @@ def _port_tip(stage: Scene, hit: Hit) -> str:
     if socket.lost:
         return f"{hit.item} has no port '{hit.port}' any more. Move its wire, or delete it."
     lines = [f"{hit.port}: {socket.type}"]
-    if not face.terminal:
+    if hit.output and hit.port == CALL_PORT and not face.terminal:
+        lines.append("The node itself, for another to use as a tool or a speaker.")
+    elif not face.terminal:
         signature = document.describe(hit.item).signature
         port = (signature.outputs if hit.output else signature.inputs).get(hit.port)
         lines.append(port.help if port else "")

@@ -27,8 +27,11 @@ STATUS_LOOKS = {
 
 
 class Live(NamedTuple):
-    """`label` stands by the status, and `caption` over the text or pictures. A `streaming` text
-    shows its end, and `rows` do not wrap. `share` is how much of the work is done, if that is known."""
+    """`label` stands by the status, and `caption` over the text or pictures.
+
+    A `streaming` text shows its end, and `rows` do not wrap. `share` is how much of the work is
+    done, if that is known.
+    """
 
     status: Status = Status.PENDING
     label: str = ""
@@ -90,6 +93,7 @@ def _one_line(value: Any, depth: int = 0) -> str:
 
 def _preview(value: Any) -> Live:
     """The start of a value. The time that takes does not grow with the value."""
+    rows: Sequence[Any]
     match value:
         case Image():
             return Live(pictures=(value,))
@@ -132,13 +136,17 @@ def _going(state: NodeState) -> Live:
     caption, share = "", None
     if progress := inner.progress or state.progress:
         share = progress.done / progress.total
-        caption = f"{share:.0%} {progress.label}".strip()
+        caption = " · ".join(filter(None, (f"{share:.0%}", progress.label)))
     if state.items:
         share, caption = (
             state.items_ended / state.items,
             f"{state.items_ended:,} of {state.items:,}",
         )
         caption += f" · {state.items_failed:,} failed" if state.items_failed else ""
+    if question := state.question or inner.question:
+        return Live(caption="Waiting for your answer", text=question.prompt[:_SHOWN_LETTERS])
+    if progress and progress.preview:
+        return Live(caption=caption, share=share, pictures=(progress.preview,))
     if stream := inner.text or inner.thinking:
         tint = "text" if inner.text else "faint"
         text = _tail(stream)
@@ -167,6 +175,8 @@ def live_of(
     live = Live()
     if state:
         live = _of_state(state, face)._replace(status=state.status)
+        if state.invocations:
+            badges = [*badges, Badge("phone-call", counted(len(state.invocations), "call"), "pink")]
         if live.text and not live.lines:
             live = live._replace(lines=count_lines(live.text, face.width, RESULT_LINES))
         if state.reused:

@@ -6,9 +6,9 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from wireloom.errors import WireloomError
-from wireloom.graph import INPUTS, Graph, Ref, Source, edits, refs_of
-from wireloom.plan import Described, ancestors, descendants, misfit
-from wireloom.values import ANY, TEXT, Type
+from wireloom.graph import CALL_PORT, INPUTS, Graph, Ref, Source, edits, read_control, refs_of
+from wireloom.plan import Described, ancestors, descendants, misfit, topology
+from wireloom.values import ANY, CALL, TEXT, Type
 from wireloom_editor.canvas.faces import main_port
 from wireloom_editor.document import Document, port_of_input
 from wireloom_editor.editing import wires
@@ -35,6 +35,10 @@ class End(NamedTuple):
         node = INPUTS if self.item.startswith(_INPUT_PREFIX) else self.item
         return Ref(node, self.port, self.path)
 
+    @property
+    def is_call(self) -> bool:
+        return self.output and self.port == CALL_PORT and not self.item.startswith(_INPUT_PREFIX)
+
     def __str__(self) -> str:
         if self.output:
             return str(self.ref)
@@ -43,7 +47,7 @@ class End(NamedTuple):
 
 def name_for(ref: Ref, taken: Container[str]) -> str:
     """What to call a placeholder or an output that carries this value."""
-    plain = ref.port in ("text", "result", "data") and ref.node != INPUTS
+    plain = ref.port in ("text", "result", "data", CALL_PORT) and ref.node != INPUTS
     words = [ref.node if plain else ref.port, *(key for key in ref.path if key.isidentifier())]
     return edits.free_name(re.sub(r"\W|^(?=\d)", "_", words[-1]), taken)
 
@@ -74,14 +78,32 @@ class Loose:
             return ANY
         if end.item.startswith(_INPUT_PREFIX):
             return port_of_input(self.graph, end.port).type
+        if end.is_call:
+            return CALL
         signature = self.describe(end.item).signature
         port = (signature.outputs if end.output else signature.inputs).get(end.port)
         return port.type if port else ANY
 
     @functools.cached_property
-    def _circular(self) -> set[str]:
-        reach = ancestors if self.held.output else descendants
-        return reach(self.graph, [self.held.item])
+    def _before(self) -> set[str]:
+        return ancestors(self.graph, [self.held.item])
+
+    @functools.cached_property
+    def _after(self) -> set[str]:
+        return descendants(self.graph, [self.held.item])
+
+    def _is_circular(self, other: End) -> bool:
+        source, target, _ = self._pair(other)
+        if target.item not in self.graph.nodes or source.item not in self.graph.nodes:
+            return False
+        if not source.is_call:
+            return other.item in (self._before if self.held.output else self._after)
+        if other.item not in self._before and other.item not in self._after:
+            return False
+        # A called node stands both before and after those that hold it, so this has to be tried.
+        trial = edits.set_wire(self.graph, target.item, "", source.ref)
+        controls = {name: read_control(node.keys)[0] for name, node in trial.nodes.items()}
+        return bool(topology.order(topology.parents_in(trial, controls))[1])
 
     def _pair(self, other: End) -> tuple[End, End, Type]:
         if self.held.output:
@@ -94,7 +116,7 @@ class Loose:
             return "A node cannot feed itself. To loop, set `repeat` on it."
         if other.output == self.held.output:
             return f"Both are {'outputs' if other.output else 'inputs'}."
-        if other.item in self._circular:
+        if self._is_circular(other):
             return "That would make a cycle. To loop, set `repeat` on a node."
         return self.misfit(other)
 
@@ -103,7 +125,7 @@ class Loose:
         for end in (source, target):
             if end.item in self.graph.nodes and (node := self.describe(end.item)).known:
                 ports = node.signature.outputs if end.output else node.signature.inputs
-                if end.port not in ports:
+                if end.port not in ports and not end.is_call:
                     return f"{end.item} has no port '{end.port}' any more."
         if target.item not in self.graph.nodes or target.fills or self.could_run_each(other):
             return ""

@@ -6,10 +6,10 @@ from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from wireloom.events import ACTIVE, Status
+from wireloom.graph import CALL_PORT, Point
 from wireloom.values import Image, Type
 from wireloom_editor import theme
 from wireloom_editor.canvas.faces import (
-    CALL,
     HEADER,
     LINE,
     PAD,
@@ -29,23 +29,29 @@ MARGINS = QMarginsF(8, 23, 8, 8)
 """What is painted outside a card: its ports, badges and shadow."""
 NO_PEN, NO_BRUSH = Qt.PenStyle.NoPen, Qt.BrushStyle.NoBrush
 
-_CORNERS = {
+_CORNERS: dict[str, list[Point]] = {
     "diamond": [(0, -6), (6, 0), (0, 6), (-6, 0)],
     "square": [(-4.3, -4.3), (4.3, -4.3), (4.3, 4.3), (-4.3, 4.3)],
     "triangle": [(-4, -5.4), (5.6, 0), (-4, 5.4)],
+    "star": [
+        (0, -7), (2.1, -2.1), (7, 0), (2.1, 2.1), (0, 7), (-2.1, 2.1), (-7, 0), (-2.1, -2.1)
+    ],
     "hexagon": [(0, -5.6), (4.9, -2.8), (4.9, 2.8), (0, 5.6), (-4.9, 2.8), (-4.9, -2.8)],
-}
+}  # fmt: skip
 _SHAPES = {
     "int": "diamond", "float": "diamond", "bool": "triangle", "image": "square", "file": "square",
     "bytes": "square", "json": "hexagon", "table": "hexagon", "messages": "hexagon",
+    "call": "star",
 }  # fmt: skip
 
 
 @functools.cache
 def port_shape(kind: Type) -> QPainterPath:
-    """Text is round, a number a diamond, a truth a triangle, a file square, data a hexagon, and
-    a list of anything a tall bar."""
+    """Text is round, a number a diamond, a truth a triangle, a file square, data a hexagon, a
+    call a star, and a list of anything else a tall bar."""
     path = QPainterPath()
+    if kind.item and kind.item.name == "call":
+        return port_shape(kind.item)
     if kind.item:
         path.addRoundedRect(QRectF(-3.6, -7.5, 7.2, 15), 3, 3)
     elif corners := _CORNERS.get(_SHAPES.get(kind.name, "")):
@@ -160,7 +166,7 @@ class CardPainter:
         painter, face = self.painter, self.face
         taken = {}
         for name, socket in face.outputs.items():
-            if name == CALL:
+            if name == CALL_PORT:
                 continue
             at, tint = (face.width - 13, socket.y), self._label_tint(name, socket, True)
             taken[socket.y] = 8 + draw_label(painter, name, at, 100, tint, 12, leftwards=True)
@@ -270,7 +276,7 @@ class CardPainter:
         painter.setPen(pen)
         painter.setBrush(ink if (name, output) in self.wired else theme.colour("card"))
         centre = QPointF(self.face.width * output, socket.y)
-        if output and name == CALL and not self.face.terminal and (name, True) not in self.wired:
+        if output and name == CALL_PORT and not (self.face.terminal or (name, True) in self.wired):
             painter.setPen(QPen(theme.colour("faint"), 1.2))
             painter.drawEllipse(centre, 2.8, 2.8)
         else:

@@ -298,6 +298,8 @@ class Scene(QGraphicsScene):
     def _relive(self, shown: CardItem) -> bool:
         card, item = shown.card, shown.card.item
         live = live_of(card.face, self.state_of(item), self._marks(item), self.faults.get(item, ()))
+        if shown.live.pictures and None in [self._thumbnails.get(one) for one in live.pictures]:
+            live = live._replace(pictures=shown.live.pictures)  # Until the next one is decoded.
         card.rect.setHeight(card.face.height + live.result_height + live.fault_height)
         if live.status in ACTIVE and not self._beat.isActive():
             self._beat.start()
@@ -342,6 +344,8 @@ class Scene(QGraphicsScene):
 
     def _show_picture(self, image: Image) -> None:
         for item, shown in self.cards.items():
+            if shown.live.pictures and self._relive(shown):
+                continue
             if any(picture is image for picture in shown.live.pictures):
                 self._due[item] = None
         self._painter.start()

@@ -148,7 +148,7 @@ class View(QGraphicsView):
         self.stage.paint_due(0.02)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        """A wheel zooms. Two fingers pan, and with Ctrl, as some systems send a pinch, they zoom."""
+        """A wheel zooms. Two fingers pan; with Ctrl, as some systems send a pinch, they zoom."""
         turn, keys = event.angleDelta(), event.modifiers()
         fingers = (
             event.phase() != Qt.ScrollPhase.NoScrollPhase

@@ -37,6 +37,9 @@ class Writer(QObject):
         card, area = self.canvas.board.cards.get(item), TextArea(3, 12)
         body = card.face.body if card else None
         port = body.port if body else decor.TEXT_KEYS[decor.NOTES]
+        area.setFont(theme.font(13))
+        area.setPlainText(body.text if body else self.canvas.board.decor[item].text)
+        written = area.text()
 
         def change(graph: Graph) -> Graph:
             text = area.text()
@@ -58,10 +61,6 @@ class Writer(QObject):
                 self._writing = False
                 self._place()
 
-        written = body.text if body else self.canvas.board.decor[item].text
-        area.setFont(theme.font(13))
-        area.setPlainText(written)
-        written = area.text()
         area.moveCursor(QTextCursor.MoveOperation.End)
         if item in self.document.graph.nodes:
             PlaceholderHighlighter(area.document())

@@ -6,7 +6,17 @@ from typing import Any
 
 from wireloom.catalog import AGENT_PREFIX
 from wireloom.errors import WireloomError
-from wireloom.graph import CONTROL_KEYS, INPUTS, Graph, Node, Ref, Source, edits, read_control
+from wireloom.graph import (
+    CALL_PORT,
+    CONTROL_KEYS,
+    INPUTS,
+    Graph,
+    Node,
+    Ref,
+    Source,
+    edits,
+    read_control,
+)
 from wireloom.graph.placeholders import templates_in
 from wireloom.plan import ancestors, descendants
 from wireloom.values import Type
@@ -38,7 +48,8 @@ def collapse(
 
     def port_for(ref: Ref, ports: dict[Ref, str]) -> str:
         if ref not in ports:
-            wanted = ref.node if ref.port in ("text", "result") and ref.node != INPUTS else ref.port
+            plain = ref.port in ("text", "result", CALL_PORT) and ref.node != INPUTS
+            wanted = ref.node if plain else ref.port
             ports[ref] = edits.free_name(wanted, ports.values())
         return ports[ref]
 
@@ -136,6 +147,8 @@ def expand(graph: Graph, name: str, agent: Graph) -> fragments.Merged:
     def result_ref(ref: Ref) -> Ref | None:
         if ref.node != name or not ref.port:
             return ref
+        if ref.port == CALL_PORT:
+            raise _cannot(name, "it is handed to another node as a whole. Remove that wire first.")
         source = agent.outputs.get(ref.port)
         if not isinstance(source, Ref):
             raise _cannot(name, f"its output '{ref.port}' does not come from a single wire.")

@@ -1,4 +1,4 @@
-"""Notes and groups. They are kept under the graph's `notes` and `groups`, and placed by `layout`."""
+"""Notes and groups. The graph keeps them under `notes` and `groups`, and `layout` places them."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace

@@ -89,7 +89,7 @@ def _except(names: Mapping[str, str], shadowed: Container[str]) -> dict[str, str
 
 
 def for_host(guest: Graph, visible: Mapping[str, Graph], reserved: Iterable[str]) -> Graph:
-    """`guest` with only the agents that its host lacks, under names that mean nothing else there."""
+    """`guest` with only the agents that its host lacks, under names that are free there."""
     taken = {*visible, *reserved}
     foreign = {name for name, agent in guest.agents.items() if visible.get(name) != agent}
     while more := {

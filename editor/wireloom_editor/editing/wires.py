@@ -3,10 +3,20 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from wireloom.graph import OUTPUTS, Graph, Node, Ref, Source, edits, read_control, refs_of
+from wireloom.graph import (
+    CALL_PORT,
+    OUTPUTS,
+    Graph,
+    Node,
+    Ref,
+    Source,
+    edits,
+    read_control,
+    refs_of,
+)
 from wireloom.plan import Described
 from wireloom.signature import Port
-from wireloom.values import ANY, BOOL, BYTES, FLOAT, IMAGE, INT, JSON, TEXT, Type, fits
+from wireloom.values import ANY, BOOL, BYTES, CALL, FLOAT, IMAGE, INT, JSON, TEXT, Type, fits
 
 OUTPUT_PREFIX = f"{OUTPUTS}."
 VALUE = "value"
@@ -147,4 +157,6 @@ def ranked_inputs(kind: Type, node: Described) -> list[str]:
 
 def ranked_outputs(node: Described, wanted: Type) -> list[str]:
     merits = {name: affinity(port.type, wanted) for name, port in node.signature.outputs.items()}
+    if CALL in (wanted, wanted.item):
+        merits[CALL_PORT] = 1
     return sorted(filter(merits.get, merits), key=lambda name: -merits[name])
