@@ -21,6 +21,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="*", metavar="name=value", help="name=@file reads a file")
     parser.add_argument("--fresh", action="store_true", help="take nothing from the cache")
     parser.add_argument("--first", type=int, metavar="N", help="try only N items of each list")
+    parser.add_argument("--sandboxed", action="store_true", help="run its procs in the sandbox")
     parser.add_argument("-h", "--help", action="store_true", help="with a graph, list its inputs")
     running.arguments(parser)
     parser.set_defaults(parser=parser)
@@ -93,5 +94,7 @@ def main(args: argparse.Namespace) -> int:
     inputs = read_inputs(args.inputs, plan.checked())
     for warning in plan.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    options = Options(out=args.out or Options.out, fresh=args.fresh, sample=args.first)
+    options = Options(
+        out=args.out or Options.out, fresh=args.fresh, sample=args.first, sandboxed=args.sandboxed
+    )
     return running.run_and_report(plan, inputs, options, args)

@@ -1,0 +1,12 @@
+"""What a graph can do outside itself, and what a person has approved. Nothing here runs any of it."""
+
+from wireloom.trust.abilities import Ability, Survey, content_digest
+from wireloom.trust.approvals import Answer, admit, answer_for, approve_code, is_caged, remember
+from wireloom.trust.authorship import MODEL_KEY, MODEL_LINE, by_model, marked
+from wireloom.trust.wording import sections, visible
+
+__all__ = [
+    "MODEL_KEY", "MODEL_LINE", "Ability", "Answer", "Survey", "admit", "answer_for",
+    "approve_code", "by_model", "content_digest", "is_caged", "marked", "remember", "sections",
+    "visible",
+]  # fmt: skip
