@@ -5,6 +5,7 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Callable
 
 from wireloom.errors import WireloomError, suggest
 
@@ -12,7 +13,7 @@ DONE, FAILED, BAD_USE, STOPPED = 0, 1, 2, 130
 
 _BUILT_IN = (
     "run", "check", "resume", "runs", "export", "add", "nodes", "connections", "approve",
-    "install", "doctor",
+    "install", "doctor", "completion",
 )  # fmt: skip
 _DEFAULT = "edit"
 
@@ -60,11 +61,20 @@ def main(words: list[str] | None = None) -> int:
     if words is None and sys.getfilesystemencoding() != "utf-8" and os.name == "posix":
         # Paths and arguments must mean the same under every locale.
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "wireloom", *sys.argv[1:]])
+    if "_ARGCOMPLETE" in os.environ:
+        from wireloom.cli.completion import complete
+
+        complete(_commands(""))
+    return reported(lambda: _dispatch(sys.argv[1:] if words is None else words))
+
+
+def reported(command: Callable[[], int]) -> int:
+    """Run it, and turn a user's mistake into a message and an exit code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        return _dispatch(sys.argv[1:] if words is None else words)
+        return command()
     except WireloomError as error:
         print(error, file=sys.stderr)
         return BAD_USE
