@@ -156,6 +156,9 @@ class Context(Services, Protocol):
     ) -> Any:
         """A person's answer, as a step: text, or data that fits `schema`. Ask one at a time."""
 
+    def of_run(self, make: Callable[[], T]) -> T:
+        """The one object from `make` in this run. It is not recorded: resume starts a new one."""
+
     async def thread(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run blocking code off the loop. Stop abandons it."""
 

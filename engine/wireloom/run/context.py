@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from wireloom.events import Event, Log, Progress, Text, Usage, Waiting
 from wireloom.graph import Node
@@ -80,6 +80,12 @@ class NodeContext:
 
     def shared(self, make: Callable[[Limits], C]) -> C:
         return self._frame.run.services.shared(make)
+
+    def of_run(self, make: Callable[[], T]) -> T:
+        objects = self._frame.run.objects
+        if make not in objects:
+            objects[make] = make()
+        return cast(T, objects[make])
 
     def _emit(self, event: Event) -> None:
         if threading.get_ident() == self._thread:

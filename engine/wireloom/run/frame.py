@@ -38,6 +38,7 @@ class Shared:
     calls: "Calls"
     origin: Origin
     generating: dict[str, "asyncio.Future[None]"] = field(default_factory=dict)
+    objects: dict[object, Any] = field(default_factory=dict)
     passed: list[Failure] = field(default_factory=list)
     usage: Usage = field(default=Usage())
     model_calls: int = 0
