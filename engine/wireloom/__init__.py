@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from wireloom.api import Agent as Agent
     from wireloom.api import load as load
+    from wireloom.build import Builder as Builder
+    from wireloom.cli.script import main as main
     from wireloom.errors import CallFailed as CallFailed
     from wireloom.errors import GraphError as GraphError
     from wireloom.errors import InputError as InputError
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 # Imported on first use, because every proc worker imports this package.
 _EXPORTS = {
     "api": ("Agent", "load"),
+    "build": ("Builder",),
+    "cli.script": ("main",),
     "errors": (
         *("CallFailed", "GraphError", "InputError", "NodeError"),
         *("RunFailed", "RunStopped", "WireloomError"),

@@ -6,7 +6,7 @@ import inspect
 import os
 import queue
 import warnings
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from wireloom.catalog import find_graph
 from wireloom.errors import counted, list_failures
 from wireloom.events import Asked, Event
 from wireloom.plan import Plan, plan_file
-from wireloom.runtime import Listener, Options, Outcome, Run, shared_runtime
+from wireloom.runtime import Listener, Options, Run, shared_runtime
 from wireloom.signature import Signature
 
 Answerer = Callable[[Asked], Any]
@@ -37,13 +37,15 @@ class Agent:
         """Start it and return at once. Its questions wait for `Run.answer`."""
         return shared_runtime().start(self.plan, inputs, self._on_event, self._options)
 
-    def _start(self, inputs: dict[str, Any], tell: Callable[[Asked | None], object]) -> Run:
-        """`tell` gets each question, and then None."""
+    def _start(
+        self, inputs: dict[str, Any], tell: Callable[[Event | None], object], every: bool
+    ) -> Run:
+        """`tell` gets each question, or `every` event, and then None."""
 
         def listen(event: Event) -> None:
             if self._on_event:
                 self._on_event(event)
-            if type(event) is Asked:
+            if every or type(event) is Asked:
                 tell(event)
 
         run = shared_runtime().start(self.plan, inputs, listen, self._options)
@@ -52,51 +54,90 @@ class Agent:
 
     def run(self, /, **inputs: Any) -> dict[str, Any]:
         """The outputs by name. Raises `RunFailed` if a node fails."""
-        asked: queue.SimpleQueue[Asked | None] = queue.SimpleQueue()
-        run = self._start(inputs, asked.put)
-        try:
-            while question := asked.get():
-                _reply(run, question, self._on_ask and self._on_ask(question))
-            return _result(run.future.result())
-        finally:
-            run.stop()
+        events = Events(self, inputs, every=False)
+        for _ in events:
+            pass
+        return events.outputs
 
     async def arun(self, /, **inputs: Any) -> dict[str, Any]:
         """Like `run`. Cancelling it stops the run."""
-        asked: asyncio.Queue[Asked | None] = asyncio.Queue()
-        loop = asyncio.get_running_loop()
+        events = Events(self, inputs, every=False)
+        async with contextlib.aclosing(aiter(events)) as stream:
+            async for _ in stream:
+                pass
+        return events.outputs
 
-        def tell(question: Asked | None) -> None:
-            with contextlib.suppress(RuntimeError):  # the caller's loop may have closed
-                loop.call_soon_threadsafe(asked.put_nowait, question)
-
-        run = self._start(inputs, tell)
-        try:
-            while question := await asked.get():
-                answer = self._on_ask and self._on_ask(question)
-                _reply(run, question, await answer if inspect.isawaitable(answer) else answer)
-            return _result(run.future.result())
-        finally:
-            run.stop()
+    def events(self, /, **inputs: Any) -> "Events":
+        """Run it while `for` or `async for` goes through its events."""
+        return Events(self, inputs, every=True)
 
     def __repr__(self) -> str:
         inputs, outputs, _ = self.signature
         return f"<Agent {self.plan.name}({', '.join(inputs)}) -> {', '.join(outputs)}>"
 
 
-def _reply(run: Run, question: Asked, answer: Any) -> None:
-    if answer is None:
-        run.park()
-    elif question in run.questions():
-        run.answer(question.at, answer)
+class Events:
+    """One run, which the loop over it starts, and which leaving that loop stops.
 
+    The loop ends as `Agent.run` does: it raises `RunFailed`, or else `outputs` is set.
+    """
 
-def _result(outcome: Outcome) -> dict[str, Any]:
-    outputs = outcome.result()
-    if outcome.passed:
-        count = counted(len(outcome.passed), "failure")
-        warnings.warn(f"on_error let {count} pass:\n{list_failures(outcome.passed)}", stacklevel=3)
-    return outputs
+    outputs: dict[str, Any]
+    _run: Run
+
+    def __init__(self, agent: Agent, inputs: dict[str, Any], every: bool) -> None:
+        self._agent, self._inputs, self._every = agent, inputs, every
+
+    def answer(self, question: Asked, answer: Any) -> None:
+        """Raises InputError, and leaves the question open, if the answer does not fit it."""
+        self._run.answer(question.at, answer)
+
+    def __iter__(self) -> Iterator[Event]:
+        inbox: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+        run = self._run = self._agent._start(self._inputs, inbox.put, self._every)
+        on_ask = self._agent._on_ask
+        try:
+            while event := inbox.get():
+                yield event
+                if isinstance(event, Asked) and event in run.questions():
+                    self._reply(event, on_ask and on_ask(event))
+            self._end()
+        finally:
+            run.stop()
+
+    async def __aiter__(self) -> AsyncGenerator[Event, None]:
+        inbox: asyncio.Queue[Event | None] = asyncio.Queue()
+        loop = asyncio.get_running_loop()
+
+        def tell(event: Event | None) -> None:
+            with contextlib.suppress(RuntimeError):  # the caller's loop may have closed
+                loop.call_soon_threadsafe(inbox.put_nowait, event)
+
+        run = self._run = self._agent._start(self._inputs, tell, self._every)
+        on_ask = self._agent._on_ask
+        try:
+            while event := await inbox.get():
+                yield event
+                if isinstance(event, Asked) and event in run.questions():
+                    answer = on_ask and on_ask(event)
+                    self._reply(event, await answer if inspect.isawaitable(answer) else answer)
+            self._end()
+        finally:
+            run.stop()
+
+    def _reply(self, question: Asked, answer: Any) -> None:
+        if answer is None:
+            self._run.park()
+        elif question in self._run.questions():
+            self.answer(question, answer)
+
+    def _end(self) -> None:
+        outcome = self._run.future.result()
+        self.outputs = outcome.result()
+        if outcome.passed:
+            count = counted(len(outcome.passed), "failure")
+            message = f"on_error let {count} pass:\n{list_failures(outcome.passed)}"
+            warnings.warn(message, stacklevel=3 if self._every else 4)
 
 
 def load(

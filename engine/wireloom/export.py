@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from wireloom.catalog import AGENT_PREFIX, library, library_folder
 from wireloom.errors import WireloomError
+from wireloom.files import write_atomic
 from wireloom.formats import save_graph
 from wireloom.graph import Graph, Node, check_name
 from wireloom.graph.edits import free_name
-from wireloom.plan import Described, Plan
+from wireloom.plan import Described, Plan, plan_graph
 from wireloom.settings import load_settings, make_home, mask, remember_keys
 from wireloom.values import FILE, IMAGE, TEXT, Spelled, Type
 
@@ -20,6 +21,7 @@ _PASSWORD_IN_URL = re.compile(r"(\b[a-z][a-z0-9+.-]{0,30}://[^\s/:@]*):(?!\{\{)[
 _SECRET_WORD = r"(x-)?(api[-_]?key|(access[-_]|auth[-_])?token|(client[-_])?secret|password)"
 _SECRET_IN_QUERY = re.compile(rf"([?&]{_SECRET_WORD}=)(?!\{{\{{)[^\s&#\"']+", re.I)
 _SECRET_FIELD = re.compile(rf"{_SECRET_WORD}|(proxy-)?authorization|cookie", re.I)
+_KEEP_BESIDE = "Keep it beside the export."
 
 
 class Export(NamedTuple):
@@ -109,9 +111,7 @@ class _Exporter:
             if self._base is None:
                 return str(plan.folder / text)
             path = Path(os.path.relpath(plan.folder, self._base), text).as_posix()
-            self.notes.append(
-                f"{where} reads {path}, which is not embedded. Keep it beside the export."
-            )
+            self.notes.append(f"{where} reads {path}, which is not embedded. {_KEEP_BESIDE}")
             return path
 
         return self._scrub(_map_typed(value, kind, rebase), where)
@@ -138,6 +138,11 @@ def export(plan: Plan, folder: Path | None = None) -> Export:
     return _export(plan, folder or plan.folder)
 
 
+def export_in_place(plan: Plan) -> Export:
+    """An export whose paths are absolute, so that it can be kept anywhere."""
+    return _export(plan, None)
+
+
 def _export(plan: Plan, home_of_paths: Path | None) -> Export:
     remember_keys(load_settings())
     exporter = _Exporter(plan.checked(), home_of_paths)
@@ -145,19 +150,56 @@ def _export(plan: Plan, home_of_paths: Path | None) -> Export:
 
 
 def export_to(plan: Plan, path: Path) -> list[str]:
-    """Write the export as .json or .yaml. Returns its notes."""
+    """Write the export as .json, .yaml or .py. Returns its notes."""
     if plan.scope.sources.includes(path):
         raise WireloomError(f"{path} is part of what is being exported. Choose another name.")
     graph, notes = export(plan)
-    save_graph(graph, path, plan.scope.sources.limits)
+    if path.suffix.lower() != ".py":
+        save_graph(graph, path, plan.scope.sources.limits)
+        return notes
+    from wireloom.export_python import python_script
+
+    others, folder = [note for note in notes if not note.endswith(_KEEP_BESIDE)], ""
+    uses_folder, notes = others != notes or _uses_folder(plan, graph), others
+    if uses_folder and plan.folder.resolve() != path.resolve().parent:
+        folder = _path_from(path.resolve().parent, plan.folder.resolve())
+        notes.append(f"It uses files in {plan.folder}. If you move them, change `folder` in it.")
+    flat = plan_graph(graph, plan.folder, sources=plan.scope.sources).checked()
+    try:
+        write_atomic(path, python_script(flat, path.name, folder).encode())
+    except OSError as error:
+        raise WireloomError(f"{path} could not be saved: {error.strerror}.") from None
     return notes
+
+
+def _uses_folder(plan: Plan, graph: Graph) -> bool:
+    """Whether a value or some code in it names a file, folder or module that is beside it."""
+    beside = {
+        one.stem if one.suffix == ".py" else one.name
+        for one in plan.folder.iterdir()
+        if one != plan.scope.file
+    }
+    parts = [
+        [one.inputs, [[node.values, node.keys] for node in one.nodes.values()]]
+        for one in (graph, *graph.agents.values())
+    ]
+    named = re.findall(
+        r"""(?:['"/]|import |from )([^'"/\\]+?)(?=['"/\\]| import| as )""", repr(parts)
+    )
+    return not {*beside, ".", ".."}.isdisjoint(named) or "glob(" in repr(parts)
+
+
+def _path_from(start: Path, target: Path) -> str:
+    """Relative if the two have more in common than the root, and so may be moved together."""
+    together = start.parts[:2] == target.parts[:2]
+    return Path(os.path.relpath(target, start) if together else target).as_posix()
 
 
 def add_to_library(plan: Plan, name: str = "") -> tuple[str, list[str]]:
     """Save an export as an agent, replacing one of that name. Returns its type and the notes."""
     name = name or re.sub(r"[\s./\\\[\]{}=]+", "_", plan.name.strip())
     check_name(name)
-    graph, notes = _export(plan, None)
+    graph, notes = export_in_place(plan)
     make_home()
     path = library().get(name, library_folder() / f"{name}.json")
     if path.exists():

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from support.one_node import call, failure
 from wireloom.settings import Limits
+from wireloom.tables.files import collect, encode_table, open_table
 from wireloom.values import Table
-from wireloom_nodes.data.formats.tables import collect, encode_table, open_table
 
 PEOPLE = Table(["id", "name", "score"], [["007", "Lee, Ann", "1,5"], ["8", "Bob", ""]])
 

@@ -13,7 +13,7 @@ from wireloom.plan import plan_file
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", help="a file, agent or example")
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help=".json or .yaml"
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=".json, .yaml or .py"
     )
 
 

@@ -20,7 +20,7 @@ def parse_json(run: Context, text: Long) -> Json:
     Returns:
         data: The value. A wire can go on into it, as in `data.title`.
     """
-    from wireloom_nodes.data.formats.structured import find_json
+    from wireloom.tables.structured import find_json
 
     return find_json(text, run.limits)
 

@@ -35,8 +35,8 @@ def read(run: Context, path: File, encoding: Advanced = "") -> str:
     Returns:
         text: All of its text.
     """
+    from wireloom.tables.plain import decode, read_bytes
     from wireloom_nodes.data.formats.pdf import pdf_text
-    from wireloom_nodes.data.formats.plain import decode, read_bytes
 
     with _reading(path):
         data = read_bytes(path.path, run.limits)
@@ -56,8 +56,8 @@ def read_data(run: Context, path: File, encoding: Advanced = "") -> Json:
     Returns:
         data: What it holds; for JSON Lines, a list. A wire can go on into it, as in `data.title`.
     """
-    from wireloom_nodes.data.formats.plain import decode, read_bytes
-    from wireloom_nodes.data.formats.structured import parse_data
+    from wireloom.tables.plain import decode, read_bytes
+    from wireloom.tables.structured import parse_data
 
     with _reading(path):
         text = decode(read_bytes(path.path, run.limits), encoding, run.log)
@@ -88,7 +88,7 @@ def read_table(
     Returns:
         rows: The table. A wire can take one column, as in `rows.city`.
     """
-    from wireloom_nodes.data.formats.tables import collect, open_table
+    from wireloom.tables.files import collect, open_table
 
     with _reading(path):
         source = open_table(
@@ -113,8 +113,8 @@ def read_image(run: Context, path: File) -> Image:
     Returns:
         image: The picture.
     """
+    from wireloom.tables.plain import read_bytes
     from wireloom_nodes.data.formats.pictures import checked_image
-    from wireloom_nodes.data.formats.plain import read_bytes
 
     with _reading(path):
         data = read_bytes(path.path, run.limits)

@@ -8,23 +8,23 @@ from typing import Any
 
 from wireloom.errors import WireloomError
 from wireloom.settings import Limits
-from wireloom.values import Composed, File, Image, Table, describe, to_json, to_text
-from wireloom_nodes.data.formats import pictures
-from wireloom_nodes.data.formats.page import blocks, html_page
-from wireloom_nodes.data.formats.plain import read_bytes, unfence
-from wireloom_nodes.data.formats.structured import (
-    DATA_SUFFIXES,
-    YAML_SUFFIXES,
-    encode_data,
-    parse_data,
-)
-from wireloom_nodes.data.formats.tables import (
+from wireloom.tables.files import (
     TABLE_SUFFIXES,
     as_table,
     collect,
     encode_table,
     text_table,
 )
+from wireloom.tables.plain import read_bytes, unfence
+from wireloom.tables.structured import (
+    DATA_SUFFIXES,
+    YAML_SUFFIXES,
+    encode_data,
+    parse_data,
+)
+from wireloom.values import Composed, File, Image, Table, describe, to_json, to_text
+from wireloom_nodes.data.formats import pictures
+from wireloom_nodes.data.formats.page import blocks, html_page
 from wireloom_nodes.data.wired import escaped, filled_json
 
 Attach = Callable[[Image | bytes], str]

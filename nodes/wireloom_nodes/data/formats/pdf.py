@@ -5,7 +5,7 @@ import logging
 
 from wireloom.errors import WireloomError
 from wireloom.settings import Limits
-from wireloom_nodes.data.formats.plain import Note
+from wireloom.tables.plain import Note
 
 # pypdf warns of every flaw that it gets past, which would otherwise land in the terminal.
 logging.getLogger("pypdf").addHandler(logging.NullHandler())

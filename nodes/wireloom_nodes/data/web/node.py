@@ -31,9 +31,9 @@ class Answer(TypedDict):
 
 
 def _answer(reply: Reply, limits: Limits, allow_errors: bool) -> Answer:
+    from wireloom.tables.plain import decode
+    from wireloom.tables.structured import parse_data
     from wireloom_nodes.data.formats.pictures import checked_image
-    from wireloom_nodes.data.formats.plain import decode
-    from wireloom_nodes.data.formats.structured import parse_data
 
     kind, _, parameters = reply.headers.get("content-type", "").lower().partition(";")
     charset = re.search(r'charset="?([\w-]+)', parameters)
@@ -102,7 +102,7 @@ async def http(
     """
     import mimetypes
 
-    from wireloom_nodes.data.formats.plain import read_bytes
+    from wireloom.tables.plain import read_bytes
 
     for port, fields in (("query", query), ("headers", headers)):
         if not isinstance(fields, dict | None):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from wireloom.errors import WireloomError, counted
 from wireloom.values import to_text
-from wireloom_nodes.data.formats.plain import Note
+from wireloom.tables.plain import Note
 
 _SAMPLE = 100
 _NUMERIC = re.compile(r"[-+(]?\d[\d\s.,:/%)-]*")
@@ -36,6 +36,7 @@ class Rows(NamedTuple):
 
     columns: list[str]
     rows: Iterator[list[Any]]
+    guarded: bool = False
 
 
 def _is_blank(cell: Any) -> bool:

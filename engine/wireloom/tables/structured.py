@@ -1,15 +1,17 @@
 """JSON, JSON Lines and YAML."""
 
 import contextlib
+import itertools
 import json
 import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from wireloom.errors import WireloomError
 from wireloom.formats import SyntaxFault, parse_json, parse_yaml
 from wireloom.settings import Limits
 from wireloom.values import describe, unspell
-from wireloom_nodes.data.formats.plain import unfence
+from wireloom.tables.plain import unfence
 
 LINES_SUFFIXES, YAML_SUFFIXES = (".jsonl", ".ndjson"), (".yaml", ".yml")
 DATA_SUFFIXES = (".json", *LINES_SUFFIXES, *YAML_SUFFIXES)
@@ -21,15 +23,18 @@ _OWN_LINE = re.compile(r"(?:\A|\n|```\w*)[ \t]*\Z")
 _LINE_END = re.compile(r"[ \t\r]*(?:\Z|\n|```)")
 
 
-def _json_lines(text: str, limits: Limits) -> list[Any]:
-    items = []
-    for number, line in enumerate(text.split("\n"), 1):
+def json_lines(lines: Iterable[str], limits: Limits) -> Iterator[Any]:
+    for number, line in enumerate(lines, 1):
         try:
             if line.strip():
-                items.append(parse_json(line, limits))
+                yield parse_json(line, limits)
         except SyntaxFault as fault:
             raise SyntaxFault(fault.reason, number) from None
-        limits.check("table_rows", len(items), "it has at least {} lines")
+
+
+def _json_lines(text: str, limits: Limits) -> list[Any]:
+    items = list(itertools.islice(json_lines(text.split("\n"), limits), limits.table_rows + 1))
+    limits.check("table_rows", len(items), "it has at least {} lines")
     return items
 
 

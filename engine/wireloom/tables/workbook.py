@@ -1,7 +1,6 @@
 """Excel workbooks."""
 
 import datetime
-import io
 import itertools
 import re
 import warnings
@@ -11,8 +10,8 @@ from typing import IO, Any
 from wireloom.errors import WireloomError, suggest
 from wireloom.settings import Limits
 from wireloom.values import to_text
-from wireloom_nodes.data.formats.header import Line
-from wireloom_nodes.data.formats.plain import Note
+from wireloom.tables.header import Line
+from wireloom.tables.plain import Note
 
 _EXACT = 10**15
 _ROWS, _COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
@@ -72,7 +71,7 @@ def _choose_sheet(book: Any, name: str, note: Note) -> Any:
     return used[0]
 
 
-def workbook_lines(data: bytes, sheet: str, limits: Limits, note: Note) -> Iterator[Line]:
+def workbook_lines(file: IO[bytes], sheet: str, limits: Limits, note: Note) -> Iterator[Line]:
     import zipfile
 
     import openpyxl
@@ -80,9 +79,9 @@ def workbook_lines(data: bytes, sheet: str, limits: Limits, note: Note) -> Itera
     # It warns of styles and extensions that it would lose on saving, and we never save.
     warnings.filterwarnings("ignore", module="openpyxl")
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
         limits.check("body_bytes", unpacked, "it unpacks to {} bytes")
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         yield from _lines(_choose_sheet(book, sheet, note))
     except WireloomError:
         raise
@@ -96,7 +95,7 @@ def write_workbook(file: IO[bytes], columns: list[str], rows: Iterable[list[Any]
     """Text stays text: nothing becomes a formula or a link. The same rows give the same bytes."""
     import xlsxwriter  # type: ignore[import-untyped]
 
-    with xlsxwriter.Workbook(file) as book:
+    with xlsxwriter.Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         book.set_properties({"created": datetime.datetime(2000, 1, 1)})
         sheet = book.add_worksheet()
         bold = book.add_format({"bold": True})

@@ -1,16 +1,19 @@
 """CSV and TSV."""
 
+import codecs
 import csv
 import io
 import itertools
 import re
+import shutil
+import tempfile
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
 
 from wireloom.errors import WireloomError
 from wireloom.values import to_text
-from wireloom_nodes.data.formats.header import Line
+from wireloom.tables.header import Line
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 # What a spreadsheet would run. An apostrophe in front keeps it text; reading takes that off again.
@@ -23,13 +26,11 @@ _ONE_COLUMN = "\x1f"
 csv.field_size_limit(2**31 - 1)
 
 
-def _sniff(text: str, usual: str) -> str:
+def _sniff(sample: str, usual: str) -> str:
     """The separator that cuts the most rows into the same number of cells.
 
     csv.Sniffer gives up on a title row, and takes a letter for the separator of one column.
     """
-
-    sample = text[:_SAMPLE]
 
     def agreement(separator: str) -> float:
         reader = csv.reader(io.StringIO(sample), delimiter=separator, skipinitialspace=True)
@@ -49,37 +50,51 @@ def _sniff(text: str, usual: str) -> str:
     return best if agreement(best) else _ONE_COLUMN
 
 
-def csv_lines(text: str, separator: str = "", usual: str = ",") -> Iterator[Line]:
-    """Every cell is text. With the separator `none`, each line is one cell."""
-    if separator.lower() == "none":
-        yield from (Line(number, [line]) for number, line in enumerate(text.split("\n"), 1))
-        return
-    hint = re.match(r'"?sep=(.)"?\n', text, re.I)
+def csv_lines(
+    file: TextIO, separator: str = "", usual: str = ",", *, exact: bool = False
+) -> Iterator[Line]:
+    """Every cell is text. With the separator `none`, each line is one cell.
+
+    An `exact` cell keeps the apostrophe that guards a formula.
+    """
+    start, sample = file.tell(), io.StringIO(file.read(_SAMPLE), newline=None).read()
+    hint = re.match(r'"?sep=(.)"?\n', sample, re.I)
     if hint:
-        text = text[hint.end() - 1 :]
+        sample = sample[hint.end() - 1 :]
+
+    def text_lines() -> Iterator[str]:
+        file.seek(start)
+        if hint:
+            file.readline()
+            yield "\n"
+        yield from iter(file.readline, "")
+
+    if separator.lower() == "none":
+        for number, line in enumerate(text_lines(), 1):
+            yield Line(number, [line.rstrip("\r\n")])
+        return
     separator = _NAMED.get(separator.lower(), separator) or (hint[1] if hint else "")
-    separator = separator or _sniff(text, usual)
+    separator = separator or _sniff(sample, usual)
     if len(separator) != 1 or separator in '"\r\n':
         raise WireloomError(f"`separator` takes one character, tab or none, not {separator!r}.")
     # Spaces after a separator are padding only if the header has them too.
-    names = text[:_SAMPLE].lstrip().partition("\n")[0].split(separator)[1:]
+    names = sample.lstrip().partition("\n")[0].split(separator)[1:]
     padded = bool(names) and all(name.startswith(" ") for name in names)
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded}
     # Lists and tab-separated files are often written with no quoting, so a quote is a letter.
-    if separator in ("\t", _ONE_COLUMN) and '"' in text:
+    if separator in ("\t", _ONE_COLUMN):
         try:
-            deque(_lines(text, dialect), maxlen=0)
+            deque(_lines(text_lines(), dialect, exact=True), maxlen=0)
         except WireloomError:
             dialect["quoting"] = csv.QUOTE_NONE
-    yield from _lines(text, dialect)
+    yield from _lines(text_lines(), dialect, exact)
 
 
-def _lines(text: str, dialect: dict[str, Any]) -> Iterator[Line]:
-    reader = csv.reader((line[0] for line in re.finditer(r".*\n|.+", text)), strict=True, **dialect)
+def _lines(text_lines: Iterator[str], dialect: dict[str, Any], exact: bool) -> Iterator[Line]:
     number = 0
     try:
-        for number, cells in enumerate(reader, 1):
-            yield Line(number, [_unguard(cell) if cell[:1] == "'" else cell for cell in cells])
+        for number, cells in enumerate(csv.reader(text_lines, strict=True, **dialect), 1):
+            yield Line(number, cells if exact else [unguard(cell) for cell in cells])
     except csv.Error as error:
         unclosed = "end of data" in str(error)
         fault = "a quote that is never closed" if unclosed else "text after a cell's closing quote"
@@ -93,8 +108,8 @@ def _is_formula(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text.lstrip("'"))
 
 
-def _unguard(text: str) -> str:
-    return text[1:] if _is_formula(text) else text
+def unguard(text: str) -> str:
+    return text[1:] if text[:1] == "'" and _is_formula(text) else text
 
 
 def _guard(cell: Any) -> str:
@@ -102,6 +117,18 @@ def _guard(cell: Any) -> str:
     return "'" + text if _is_formula(text) else text
 
 
-def write_csv(file: TextIO, rows: Iterable[list[Any]], separator: str = ",") -> None:
-    """Write rows so that a spreadsheet runs none of their cells."""
-    csv.writer(file, delimiter=separator).writerows(map(_guard, row) for row in rows)
+def write_csv(
+    file: IO[bytes], rows: Iterable[list[Any]], separator: str = ",", exact: int = 0
+) -> None:
+    """Write rows so that a spreadsheet runs none of their cells. The first `exact` cells of each
+    come from such a file, and stay as they are."""
+    with tempfile.SpooledTemporaryFile(_SAMPLE) as body:
+        text = io.TextIOWrapper(body, "utf-8", "replace", newline="")
+        writer = csv.writer(text, delimiter=separator)
+        writer.writerows([*row[:exact], *map(_guard, row[exact:])] for row in rows)
+        text.seek(0)
+        # Excel needs the mark to see UTF-8, and some scripts trip on it, so only where it matters.
+        if not all(block.isascii() for block in iter(lambda: body.read(_SAMPLE), b"")):
+            file.write(codecs.BOM_UTF8)
+        body.seek(0)
+        shutil.copyfileobj(body, file)

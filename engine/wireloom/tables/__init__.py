@@ -1,0 +1,1 @@
+"""Reading and writing tables and text, as people and spreadsheets save them."""
