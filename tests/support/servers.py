@@ -6,9 +6,10 @@
         ...
         assert ollama.prompts == ["…"]
 
-A reply is a text (streamed word by word), a `Status`, or a list of pieces: texts, `Thinking`, an
-Event to wait for, seconds to wait, `Raw` bytes, and `End`, `Error` or `DROP` to finish early. When
-the script runs out, `answer(body)` gives the reply; at first that is "echo: " and the prompt.
+A reply is a text (streamed word by word), a `Status`, or a list of pieces: texts, `Thinking`,
+`Calling`, an Event to wait for, seconds to wait, `Raw` bytes, and `End`, `Error` or `DROP` to
+finish early. When the script runs out, `answer(body)` gives the reply; at first that is "echo: "
+and the prompt.
 Outside pytest: `with ScriptedOllama() as server: ...`.
 """
 
@@ -47,6 +48,13 @@ class Status(NamedTuple):
 
 class Thinking(NamedTuple):
     text: str
+
+
+class Calling(NamedTuple):
+    """A tool call. On OpenAI's API, `arguments` may be text that is not JSON."""
+
+    name: str
+    arguments: object
 
 
 class Raw(NamedTuple):
@@ -235,6 +243,9 @@ class _ChatServer(ScriptedServer):
                 return self.frame(self.error(piece.message))
             if isinstance(piece, Raw):
                 handler.chunk(piece.data)
+            elif isinstance(piece, Calling):
+                handler.chunk(b"".join(map(self.frame, self.calling(piece, sent))))
+                sent += 1
             elif isinstance(piece, str | Thinking):
                 handler.chunk(self.frame(self.fragment(piece)))
                 sent += 1
@@ -283,6 +294,9 @@ class ScriptedOllama(_ChatServer):
             return Status(404, f"model '{name}' not found")
         if request.path == "/api/show":
             return self.models[name]["show"]
+        abilities = self.models[name]["show"]["capabilities"]
+        if request.body.get("tools") and "tools" not in abilities:
+            return Status(400, f"{name} does not support tools")
         with self.changed:
             longest = self.models[name]["show"]["model_info"]["llama.context_length"]
             window = min(request.body.get("options", {}).get("num_ctx", 4096), longest)
@@ -302,6 +316,10 @@ class ScriptedOllama(_ChatServer):
     def fragment(self, piece):
         said = {"content": piece} if isinstance(piece, str) else {"thinking": piece.text}
         return {"message": {"role": "assistant", "content": "", **said}, "done": False}
+
+    def calling(self, call, number):
+        whole = {"id": f"call_{len(self.requests)}_{number}", "function": call._asdict()}
+        return [{"message": {"role": "assistant", "content": "", "tool_calls": [whole]}}]
 
     def ending(self, reason, read, written):
         counts = {"prompt_eval_count": read, "eval_count": written}
@@ -333,6 +351,13 @@ class ScriptedOpenAI(_ChatServer):
     def fragment(self, piece):
         delta = {"content": piece} if isinstance(piece, str) else {"reasoning_content": piece.text}
         return {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+
+    def calling(self, call, number):
+        text = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
+        parts = [{"id": f"call_{len(self.requests)}_{number}", "function": {"name": call.name}}]
+        parts += [{"function": {"arguments": half}} for half in (text[:5], text[5:])]
+        deltas = [{"tool_calls": [{"index": number, **part}]} for part in parts]
+        return [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
 
     def ending(self, reason, read, written):
         finish = {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}

@@ -32,6 +32,10 @@ class Refused(NodeError):
         self.status, self.reason, self.retry_after = status, reason, retry_after
 
 
+class Form(dict[str, Any]):
+    """A body that is sent as multipart: httpx's `files`."""
+
+
 def error_text(body: Any) -> str:
     """The words in an error, under whichever key this server keeps them."""
     if isinstance(body, dict):
@@ -158,15 +162,14 @@ class Host:
     async def _chunks(self, path: str, body: Any, patience: str) -> AsyncGenerator[bytes, None]:
         """A GET if there is no body. `patience` names the limit on the wait for the first bytes."""
         response = None
-        content = None if body is None else json.dumps(body, default=self._dialect.encode)
+        sent: dict[str, Any] = {"files": body}
+        if not isinstance(body, Form):
+            content = None if body is None else json.dumps(body, default=self._dialect.encode)
+            sent = {"content": content, "headers": {"Content-Type": "application/json"}}
         try:
             with self.explaining():
-                request = self._client.build_request(
-                    "GET" if body is None else "POST",
-                    self.url + path,
-                    content=content,
-                    headers={"Content-Type": "application/json"},
-                )
+                method = "GET" if body is None else "POST"
+                request = self._client.build_request(method, self.url + path, **sent)
                 async with asyncio.timeout(getattr(self._limits, patience)):
                     response = await self._client.send(request, stream=True)
                     if not response.is_success:
@@ -187,12 +190,16 @@ class Host:
 
     async def json(self, path: str, body: Any = None, patience: str = "stall_seconds") -> Any:
         """The whole answer, or None if it is empty. Images in `body` are sent as base64."""
+        data = await self.data(path, body, patience)
+        return self.parse(data) if data else None
+
+    async def data(self, path: str, body: Any = None, patience: str = "stall_seconds") -> bytearray:
         data = bytearray()
         async with aclosing(self._chunks(path, body, patience)) as chunks:
             async for chunk in chunks:
                 data += chunk
                 self._limits.check("body_bytes", len(data), "the server sent {} bytes or more")
-        return self.parse(data) if data else None
+        return data
 
     async def lines(self, path: str, body: Any) -> AsyncGenerator[bytearray, None]:
         """The lines of a streamed answer. Closing this hangs up, which stops the model."""

@@ -31,6 +31,15 @@ def _cached(name: str) -> Path:
     return Path(constants.HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
 
 
+def snapshot(name: str) -> Path | None:
+    """The folder in the cache with as much of the model as has been downloaded."""
+    cached = _cached(name)
+    try:
+        return cached / "snapshots" / (cached / "refs" / "main").read_text().strip()
+    except OSError:
+        return None
+
+
 def on_disk(name: str) -> Path | None:
     """The model's folder, or None if it must be downloaded first. It never uses the network."""
     folder = Path(name).expanduser()
@@ -41,12 +50,8 @@ def on_disk(name: str) -> Path | None:
             f"'{name}' is neither a Hugging Face name, like HuggingFaceTB/SmolLM2-360M-Instruct, "
             "nor a folder with a model's config, tokenizer and safetensors files."
         )
-    cached = _cached(name)
-    try:
-        folder = cached / "snapshots" / (cached / "refs" / "main").read_text().strip()
-    except OSError:
-        return None
-    return folder if _is_whole(folder) else None
+    cached = snapshot(name)
+    return cached if cached and _is_whole(cached) else None
 
 
 def fingerprint(folder: Path) -> str:

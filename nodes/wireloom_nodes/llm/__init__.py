@@ -2,6 +2,6 @@
 
 from wireloom.pack import Pack
 from wireloom_nodes.clients import chat
-from wireloom_nodes.llm.node import llm
+from wireloom_nodes.llm.node import classify, llm
 
-pack = Pack([llm], chat.KINDS, chat.connections)
+pack = Pack([llm, classify], chat.KINDS, chat.connections)

@@ -1,5 +1,6 @@
 """Which connection and model answer a node that leaves them open."""
 
+from collections import OrderedDict
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -10,8 +11,10 @@ from wireloom.settings import Connection, Limits
 from wireloom_nodes.clients.address import from_environment
 from wireloom_nodes.clients.chat import ROLE, usual_ollama
 
+_CHOICES_KEPT = 4096
 
-class _Choices(dict[tuple[float, str, str, bool], tuple[Connection, str]]):
+
+class _Choices(OrderedDict[tuple[float, str, str, bool], tuple[Connection, str]]):
     """What each run chose. If Ollama dies halfway, the rest must not go to another model."""
 
     def __init__(self, _: Limits) -> None:
@@ -38,6 +41,9 @@ async def choose(run: Context, connection: str, model: str, vision: bool) -> tup
             choices.setdefault(key, await _with_model(run, chosen, model, vision))
         else:
             choices.setdefault(key, await _ollama_or_embedded(run, model, vision))
+    choices.move_to_end(key)
+    if len(choices) > _CHOICES_KEPT:
+        choices.popitem(last=False)
     return choices[key]
 
 

@@ -2,21 +2,20 @@
 
 import io
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wireloom.errors import NodeError, suggest
 from wireloom.settings import Limits
 from wireloom.values import Image, describe, to_text
-from wireloom_nodes.clients.chat import Question
+from wireloom_nodes.clients.chat import Message, Question
+from wireloom_nodes.clients.chat.reply import tool_call
 
 ROLES = ("system", "user", "assistant", "tool")
 _EXIF_ORIENTATION = 0x0112
 
 
-def conversation(
-    messages: list[dict[str, Any]], prompt: str, images: list[Image]
-) -> list[dict[str, Any]]:
+def conversation(messages: list[Message], prompt: str, images: list[Image]) -> list[Message]:
     said = list(messages)
     # A picture that an earlier node skipped arrives as null.
     if images := [image for image in images if image is not None]:
@@ -28,27 +27,70 @@ def conversation(
     return said
 
 
-def _message(message: Mapping[str, Any]) -> dict[str, Any]:
+def instructed(messages: Sequence[Message], instructions: str) -> list[Message]:
+    """With these added to the opening system message: many chat templates allow only one."""
+    if not instructions.strip():
+        return list(messages)
+    if messages and messages[0]["role"] == "system":
+        instructions, messages = f"{messages[0]['content']}\n\n{instructions}", messages[1:]
+    return [{"role": "system", "content": instructions}, *messages]
+
+
+def plain_messages(messages: Sequence[Message]) -> list[Message]:
+    """As `Question` holds them. Most servers drop a `name`, so it goes into the text wherever
+    the role alone does not tell who spoke."""
+    plain = list(map(_message, messages))
+    names = [str(message.get("name") or "") for message in messages]
+    for role in ("user", "assistant"):
+        spoken = [(one, name) for one, name in zip(plain, names, strict=True) if name]
+        spoken = [(one, name) for one, name in spoken if one["role"] == role]
+        if len({name for _, name in spoken}) > 1:
+            for message, name in spoken:
+                message["content"] = f"{name}: {message['content']}"
+    return plain
+
+
+def _message(message: Mapping[str, Any]) -> Message:
     role, content = str(message["role"]).strip().lower(), message["content"]
     if role not in ROLES:
         raise NodeError(f"a message has the role '{role}'.{suggest(role, ROLES, 'The roles are')}")
-    plain: dict[str, Any] = {"role": role, "content": "" if content is None else to_text(content)}
+    plain: Message = {"role": role, "content": "" if content is None else to_text(content)}
     if images := message.get("images"):
         if not isinstance(images, list) or not all(isinstance(one, Image) for one in images):
             raise NodeError(f"a message's images must be image values, not {describe(images)}.")
         plain["images"] = images
+    if role == "tool":
+        plain |= {key: str(message.get(key) or "") for key in ("name", "tool_call_id")}
+    elif calls := message.get("tool_calls"):
+        try:
+            plain["tool_calls"] = [
+                {"id": str(call.get("id") or ""), **tool_call(call.get("function", call))}
+                for call in calls
+            ]
+        except (AttributeError, LookupError, TypeError):
+            raise NodeError("each of a message's tool_calls needs a name and arguments.") from None
     return plain
 
 
+def with_tools_as_text(question: Question) -> Question:
+    """For a model without tool support, whose template would drop calls and their results."""
+    messages = []
+    for message in question.messages:
+        if message["role"] == "tool":
+            text = f"The tool {message['name']} gave:\n{message['content']}"
+            message = {"role": "user", "content": text}
+        elif calls := message.get("tool_calls"):
+            lines = [f"I use {one['name']} with {to_text(one['arguments'])}" for one in calls]
+            text = "\n".join([message["content"], *lines]).strip()
+            message = {"role": message["role"], "content": text}
+        messages.append(message)
+    return question._replace(messages=messages)
+
+
 def make_question(
-    said: list[dict[str, Any]],
-    system: str,
-    temperature: float | None,
-    seed: int | None,
-    max_tokens: int | None,
-    options: Any,
-    attempt: int,
+    temperature: float | None, seed: int | None, max_tokens: int | None, options: Any, attempt: int
 ) -> Question:
+    """The settings, with no messages yet."""
     try:
         rest = {**(options or {})}
         json.dumps(rest, allow_nan=False)
@@ -68,9 +110,8 @@ def make_question(
         return None if value is None or value < 0 else value
 
     seed = settled(seed, "seed")
-    instructions = [{"role": "system", "content": system}] if system.strip() else []
     return Question(
-        [*instructions, *map(_message, said)],
+        [],
         settled(temperature, "temperature"),
         None if seed is None else seed + attempt,
         settled(max_tokens, "max_tokens", "num_predict", "max_completion_tokens"),

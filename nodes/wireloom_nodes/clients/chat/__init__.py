@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from wireloom.errors import NodeError
 from wireloom.pack import Context, Service, ServiceKind
 from wireloom.settings import Connection, Limits
 from wireloom.slots import Slots
@@ -13,16 +14,38 @@ from wireloom_nodes.clients.chat.reply import Reply
 
 ROLE = "chat"
 OLLAMA_ADDRESS = "127.0.0.1:11434"
+FULL_CONTEXT = "The model's context is full."
+
+Message = dict[str, Any]
+
+
+class TooLong(NodeError):
+    """Its detail survives the way out through calls and agents, so that a chat can make room."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, FULL_CONTEXT)
+
+
+class NoTools(NodeError):
+    """The server refused a request because it had tools."""
+
+
+class NoSchema(NodeError):
+    """The server cannot hold a reply to this schema."""
 
 
 class Question(NamedTuple):
-    """Each message has a `role`, a `content` and perhaps `images`. None leaves it to the model."""
+    """Each message has a `role` and a `content`, and perhaps `images` or `tool_calls` (each with
+    `id`, `name` and `arguments`). A tool's has `name` and `tool_call_id`. Each of `tools` has
+    `name`, `description` and `parameters`. None leaves a setting to the model."""
 
-    messages: list[dict[str, Any]]
+    messages: list[Message]
     temperature: float | None
     seed: int | None
     max_tokens: int | None
     options: Mapping[str, Any]
+    schema: dict[str, Any] | None = None
+    tools: Sequence[Mapping[str, Any]] = ()
 
     @property
     def has_images(self) -> bool:
@@ -35,6 +58,7 @@ class Model(NamedTuple):
     name: str
     identity: str | None
     places: tuple[str, ...]
+    takes_tools: bool = False
 
 
 class ChatService(Service, Protocol):
@@ -55,6 +79,17 @@ class ChatService(Service, Protocol):
 
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def alternating(messages: list[Message]) -> list[Message]:
+    """With plain messages in a row from one role joined: some chat templates refuse those."""
+    joined: list[Message] = []
+    for message in messages:
+        plain = joined and joined[-1].keys() == message.keys() == {"role", "content"}
+        if plain and joined[-1]["role"] == message["role"]:
+            message = message | {"content": f"{joined.pop()['content']}\n\n{message['content']}"}
+        joined.append(message)
+    return joined
 
 
 def _ollama(connection: Connection, limits: Limits) -> ChatService:

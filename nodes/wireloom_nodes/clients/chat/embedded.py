@@ -1,16 +1,18 @@
 """A model that runs on this machine with no server, in a worker that Stop can kill."""
 
 import asyncio
+import json
 import os
 from pathlib import Path
 from typing import Any
 
 from wireloom.errors import NodeError, suggest
 from wireloom.pack import Context
+from wireloom.schemas import Schema, rewritten
 from wireloom.settings import Connection, Limits
 from wireloom.slots import Slots
 from wireloom_nodes.clients import hub
-from wireloom_nodes.clients.chat import Model, Question, given
+from wireloom_nodes.clients.chat import Model, NoSchema, Question, TooLong, alternating, given
 from wireloom_nodes.clients.chat.reply import Reply
 from wireloom_nodes.workers import Worker, WorkerDied
 
@@ -19,6 +21,7 @@ IDLE_SECONDS = 300
 """After this long unused, the model gives its memory back."""
 
 _SCRIPT = Path(__file__).with_name("embedded_worker.py")
+_FAULTS: dict[str, type[NodeError]] = {"length": TooLong, "grammar": NoSchema}
 _SAMPLING = {"temperature": 0.7, "top_k": 40, "top_p": 0.9, "repetition_penalty": 1.1}
 _OPTIONS = {
     **{name: name for name in ("top_k", "top_p", "min_p", "presence_penalty", "frequency_penalty")},
@@ -35,6 +38,16 @@ def _thread_limit() -> dict[str, str]:
     idle = round(sum(100 - busy for busy in psutil.cpu_percent(0.2, percpu=True)) / 100)
     crowded = idle < (psutil.cpu_count(logical=False) or 1)
     return {"CANDLE_NUM_THREADS": str(max(idle, 1))} if crowded else {}
+
+
+def _grammar(schema: Schema) -> str:
+    """Given room for more fields or more white space, a small model may fill it without end."""
+
+    def closed(part: Schema) -> Schema:
+        return {"additionalProperties": False, **part} if "properties" in part else part
+
+    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    return json.dumps(rewritten(schema, closed) | {"x-guidance": spacing})
 
 
 class Embedded:
@@ -77,7 +90,9 @@ class Embedded:
         settings = given(
             temperature=question.temperature, seed=question.seed, max_tokens=question.max_tokens
         )
-        return {"messages": question.messages, **_SAMPLING, **options, **settings}
+        if question.schema:
+            settings |= {"grammar_type": "json_schema", "grammar": _grammar(question.schema)}
+        return {"messages": alternating(question.messages), **_SAMPLING, **options, **settings}
 
     async def chat(self, run: Context, model: Model, request: dict[str, Any], reply: Reply) -> None:
         if self._idle:
@@ -91,7 +106,7 @@ class Embedded:
         finally:
             self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._unload)
         if "error" in end:
-            raise NodeError(end["error"])
+            raise _FAULTS.get(end.get("fault"), NodeError)(end["error"])
         reply.ending, reply.input_tokens, reply.output_tokens = end["ending"]
 
     async def _load(self, run: Context, model: Model) -> Worker:
@@ -133,6 +148,9 @@ class Embedded:
         if self._worker:
             self._worker.kill()
         self._loaded = None
+
+    async def unload(self) -> None:
+        await self.close()
 
     async def close(self) -> None:
         if self._idle:

@@ -46,8 +46,9 @@ class Loaded:
                     return {"ending": [choice.finish_reason, *tokens]}
         except (TypeError, ValueError, OverflowError) as error:
             if "sequence length" in str(error):
-                return {"error": self._too_long(request["messages"])}
-            return {"error": f"the embedded model refused the request: {error}"}
+                return {"error": self._too_long(request["messages"]), "fault": "length"}
+            fault = "grammar" if "grammar" in str(error).lower() else ""
+            return {"error": f"the embedded model refused the request: {error}", "fault": fault}
         return {"error": "the embedded model broke off before the end of its answer."}
 
     def _too_long(self, messages: list[dict[str, str]]) -> str:

@@ -1,5 +1,6 @@
 """Ollama, through its own API."""
 
+import asyncio
 import re
 import time
 from collections.abc import Callable, Iterable
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from wireloom.errors import NodeError, suggest
 from wireloom.pack import Context
 from wireloom.settings import Connection, Limits
-from wireloom_nodes.clients.chat import Model, Question, given
+from wireloom_nodes.clients.chat import Message, Model, NoSchema, NoTools, Question, TooLong, given
 from wireloom_nodes.clients.chat.reply import Reply
 from wireloom_nodes.clients.host import Dialect, Host, Refused
 from wireloom_nodes.clients.server import Server
@@ -27,6 +28,8 @@ _OPTIONS = {
 }
 _BESIDE_OPTIONS = ("think", "keep_alive", "format")
 _OVERFLOW = re.compile(r"exceeds? .*context|longer than the context", re.IGNORECASE)
+_UNREADABLE_CALL = re.compile(r"pars\w+ .*tool call|tool call pars|XML syntax error")
+_BAD_SCHEMA = re.compile(r"JSON schema|grammar|required for format")
 
 
 class Installed(NamedTuple):
@@ -125,7 +128,7 @@ class Ollama(Server[dict[str, Installed]]):
         if vision and not model.can("vision"):
             raise NodeError(f"'{name}' cannot see images. Choose a vision model, such as gemma3.")
         identity = self.identity(model.digest for _, model in holders.values())
-        return Model(name, identity, tuple(holders))
+        return Model(name, identity, tuple(holders), model.can("tools"))
 
     def request(self, model: Model, question: Question) -> dict[str, Any]:
         options = dict(question.options) | given(
@@ -136,7 +139,10 @@ class Ollama(Server[dict[str, Installed]]):
         beside = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}
         # Left to itself, Ollama silently drops whatever does not fit the context.
         fixed = {"stream": True, "truncate": False, "shift": False, "options": options}
-        return {"model": model.name, "messages": question.messages, **fixed, **beside}
+        tools = [{"type": "function", "function": tool} for tool in question.tools]
+        asked = given(format=question.schema, tools=tools or None)
+        messages = list(map(_message, question.messages))
+        return {"model": model.name, "messages": messages, **fixed, **beside, **asked}
 
     async def chat(self, run: Context, model: Model, request: dict[str, Any], reply: Reply) -> None:
         for option in request["options"].keys() - _OPTIONS:
@@ -167,11 +173,11 @@ class Ollama(Server[dict[str, Installed]]):
             needed = max(shortage.tokens, window + 1)
             problem = shortage.wording.format(f"{needed:,}")
             if "num_ctx" in options:
-                raise NodeError(f"{problem}, but num_ctx is {window:,}. Raise or remove num_ctx.")
+                raise TooLong(f"{problem}, but num_ctx is {window:,}. Raise or remove num_ctx.")
             installed = (await self.stock_for(run)).get(host, {}).get(name)
             longest = (installed and installed.longest_window) or max(window, 2**17)
             if window >= longest:
-                raise NodeError(
+                raise TooLong(
                     f"{problem}, but '{name}' holds at most {longest:,}. "
                     "Split or shorten the text, or choose a model with a longer context."
                 )
@@ -183,6 +189,13 @@ class Ollama(Server[dict[str, Installed]]):
         try:
             await self._stream(host, request, reply)
         except Refused as refusal:
+            if "tools" in request and _UNREADABLE_CALL.search(refusal.reason):
+                reply.drop()
+                return None
+            if "tools" in request and "does not support tools" in refusal.reason:
+                raise NoTools(str(refusal)) from None
+            if isinstance(request.get("format"), dict) and _BAD_SCHEMA.search(refusal.reason):
+                raise NoSchema(str(refusal)) from None
             if not _OVERFLOW.search(refusal.reason):
                 raise
             return Shortage(
@@ -209,6 +222,8 @@ class Ollama(Server[dict[str, Installed]]):
                         message = part.get("message") or {}
                         reply.add(message.get("thinking"), thinking=True)
                         reply.add(message.get("content"))
+                        for call in message.get("tool_calls") or []:
+                            reply.add_call(call)
                         if part.get("done"):
                             reply.ending = part.get("done_reason") or "stop"
                             reply.input_tokens = int(part.get("prompt_eval_count", 0))
@@ -222,6 +237,14 @@ class Ollama(Server[dict[str, Installed]]):
         """The models that are in memory now."""
         running = [await _running(host) for host in await self.survey_now()]
         return list({model["name"]: None for models in running for model in models})
+
+    async def unload(self) -> None:
+        """Free the device. The reply comes before the memory is free, so that is waited for."""
+        for host in await self.survey_now():
+            while loaded := await _running(host):
+                for model in loaded:
+                    await host.json("/api/generate", {"model": model["name"], "keep_alive": 0})
+                await asyncio.sleep(0.1)
 
     async def pull(self, model: str, progress: Callable[[float, float, str], None]) -> None:
         """Install a model on each host that answers. `progress` gets bytes done, total, status."""
@@ -241,6 +264,21 @@ class Ollama(Server[dict[str, Installed]]):
                 raise NodeError(f"{host.name} could not pull '{model}': {error.error}") from None
             if status != "success":
                 raise NodeError(f"the download of '{model}' broke off. Pull it again to go on.")
+
+
+def _message(message: Message) -> Message:
+    if message["role"] == "tool":
+        rest = {key: value for key, value in message.items() if key != "name"}
+        return rest | {"tool_name": message["name"]}
+    if "tool_calls" not in message:
+        return message
+    calls = [
+        # Ollama refuses arguments that are not an object.
+        {"id": call["id"], "function": {"name": call["name"], "arguments": arguments}}
+        for call in message["tool_calls"]
+        for arguments in [call["arguments"] if isinstance(call["arguments"], dict) else {}]
+    ]
+    return message | {"tool_calls": calls}
 
 
 async def _running(host: Host) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Servers with OpenAI's chat API: llama.cpp, vLLM, LM Studio and hosted ones."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import aclosing
 from functools import partial
@@ -7,11 +9,27 @@ from typing import Any, ClassVar
 
 from wireloom.errors import NodeError, suggest
 from wireloom.pack import Context
+from wireloom.schemas import Schema, rewritten
+from wireloom.settings import Connection, Limits
 from wireloom_nodes.clients.address import is_loopback
-from wireloom_nodes.clients.chat import Model, Question, given
+from wireloom_nodes.clients.chat import (
+    Message,
+    Model,
+    NoSchema,
+    NoTools,
+    Question,
+    TooLong,
+    alternating,
+    given,
+)
 from wireloom_nodes.clients.chat.reply import Reply
 from wireloom_nodes.clients.host import Dialect, Host, Refused
 from wireloom_nodes.clients.server import Server
+
+_OVERFLOW = re.compile(r"context (size|length|window)|maximum model length", re.IGNORECASE)
+_UNREADABLE_CALL = re.compile(r"Failed to parse (input|tool call)|Failed to call a function")
+_NO_TOOLS = re.compile(r"--jinja|auto-tool-choice|support\w* tool|tool\w* .*not supported", re.I)
+_NO_SCHEMA = re.compile(r"schema|response_format|grammar", re.IGNORECASE)
 
 
 def _is_called(listed: str, name: str) -> bool:
@@ -29,6 +47,10 @@ class OpenAI(Server[dict[str, list[str]]]):
         **dict.fromkeys((408, 409, *range(500, 600)), 2),
         **Server.retries,
     }
+
+    def __init__(self, connection: Connection, limits: Limits) -> None:
+        super().__init__(connection, limits)
+        self._without_tools: set[str] = set()
 
     def locate(self, address: str) -> str:
         url = super().locate(address).removesuffix("/chat/completions")
@@ -73,24 +95,44 @@ class OpenAI(Server[dict[str, list[str]]]):
                 f"{next(iter(stocks)).name} has no model '{name}'. Load it there, or choose "
                 f"another.{suggest(name, self.all_names(stocks), 'It has')}"
             )
-        return Model(name, None, holders)
+        tools = dict(self.connection.options).get("tools", name not in self._without_tools)
+        return Model(name, None, holders, bool(tools))
 
     def request(self, model: Model, question: Question) -> dict[str, Any]:
         hosted = self.hosts[0].url.startswith("https://api.openai.com/")
         usual = "max_completion_tokens" if hosted else "max_tokens"
         length = dict(self.connection.options).get("max_tokens_field", usual)
+        tools = [{"type": "function", "function": tool} for tool in question.tools]
         return {
             "stream_options": {"include_usage": True},
             **question.options,
             **given(temperature=question.temperature, seed=question.seed),
             **given(**{length: question.max_tokens}),
+            **given(tools=tools or None, response_format=_response_format(question.schema)),
             "model": model.name,
-            "messages": list(map(_message, question.messages)),
+            "messages": list(map(_message, alternating(question.messages))),
             "stream": True,
         }
 
     async def chat(self, run: Context, model: Model, request: dict[str, Any], reply: Reply) -> None:
-        await self.dispatch(run, model.places, partial(self._stream, request, reply))
+        await self.dispatch(run, model.places, partial(self._try, request, reply))
+
+    async def _try(self, request: dict[str, Any], reply: Reply, host: Host) -> None:
+        try:
+            await self._stream(request, reply, host)
+        except Refused as refusal:
+            if refusal.status not in (200, 400, 404, 413, 422, 500):
+                raise
+            if _OVERFLOW.search(refusal.reason):
+                raise TooLong(str(refusal)) from None
+            if "tools" in request and _NO_TOOLS.search(refusal.reason):
+                self._without_tools.add(request["model"])
+                raise NoTools(str(refusal)) from None
+            if "response_format" in request and _NO_SCHEMA.search(refusal.reason):
+                raise NoSchema(str(refusal)) from None
+            if "tools" not in request or not _UNREADABLE_CALL.search(refusal.reason):
+                raise
+            reply.drop()
 
     async def _stream(self, request: dict[str, Any], reply: Reply, host: Host) -> None:
         with reply.arriving():
@@ -115,6 +157,8 @@ def _read(part: dict[str, Any], reply: Reply) -> None:
             delta = choice.get("delta") or {}
             reply.add(delta.get("reasoning") or delta.get("reasoning_content"), thinking=True)
             reply.add(delta.get("content"))
+            for call in delta.get("tool_calls") or []:
+                reply.add_call(call)
             ending = "refusal" if delta.get("refusal") else choice.get("finish_reason")
             reply.ending = reply.ending or ending or ""
     if usage := part.get("usage"):
@@ -124,7 +168,35 @@ def _read(part: dict[str, Any], reply: Reply) -> None:
         reply.output_tokens = max(int(usage.get("completion_tokens") or 0), rest)
 
 
-def _message(message: dict[str, Any]) -> dict[str, Any]:
+def _response_format(schema: Schema | None) -> dict[str, Any] | None:
+    """OpenAI enforces a schema only if it is `strict`, and then refuses an open object."""
+    strict = True
+
+    def note(part: Schema) -> Schema:
+        nonlocal strict
+        if part.get("type") == "object" or "properties" in part:
+            strict &= part.get("additionalProperties") is False
+            strict &= set(part.get("required", ())) == set(part.get("properties", ()))
+        return part
+
+    if not rewritten(schema, note):
+        return None
+    named = {"name": "answer", "schema": schema, "strict": strict}
+    return {"type": "json_schema", "json_schema": named}
+
+
+def _call(call: Mapping[str, Any]) -> dict[str, Any]:
+    # llama.cpp refuses a history whose arguments are not JSON.
+    arguments = call["arguments"] if isinstance(call["arguments"], dict) else {}
+    function = {"name": call["name"], "arguments": json.dumps(arguments, ensure_ascii=False)}
+    return {"id": call["id"], "type": "function", "function": function}
+
+
+def _message(message: Message) -> Message:
+    if message["role"] == "tool":
+        return {key: message[key] for key in ("role", "content", "tool_call_id")}
+    if "tool_calls" in message:
+        return message | {"tool_calls": list(map(_call, message["tool_calls"]))}
     if "images" not in message:
         return message
     images = [{"type": "image_url", "image_url": {"url": image}} for image in message["images"]]

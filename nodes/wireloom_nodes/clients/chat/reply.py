@@ -1,14 +1,27 @@
 """A model's answer as it arrives, with its thinking kept apart."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from wireloom.pack import Context
+from wireloom.values import to_text
 
 OPEN, CLOSE = "<think>", "</think>"
 QUIET_SECONDS = 1.5
 """How long a model may be silent before the node says that it is waiting."""
+
+
+def tool_call(function: Mapping[str, Any]) -> dict[str, Any]:
+    """Its `name` and `arguments`. Those are an object, or else the text that is not one."""
+    arguments = function.get("arguments") or {}
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments.strip() or "{}")
+    plain = arguments if isinstance(arguments, dict) else to_text(arguments)
+    return {"name": str(function["name"]), "arguments": plain}
 
 
 class Reply:
@@ -24,6 +37,8 @@ class Reply:
         self.ending = ""
         self.input_tokens = self.output_tokens = self._bytes = 0
         self._parts: dict[bool, list[str]] = {False: [], True: []}
+        self._calls: list[tuple[str, str, list[str]]] = []
+        self._call_at: dict[int, int] = {}
         self._held = ""
         self._state = "start"
 
@@ -34,6 +49,13 @@ class Reply:
     @property
     def thinking(self) -> str:
         return "".join(self._parts[True]).strip()
+
+    @property
+    def calls(self) -> list[dict[str, Any]]:
+        return [
+            {"id": id_, **tool_call({"name": name, "arguments": "".join(fragments)})}
+            for id_, name, fragments in self._calls
+        ]
 
     @contextmanager
     def arriving(self) -> Iterator[None]:
@@ -59,12 +81,35 @@ class Reply:
             self._run.status("")
         self._timer, self._said_waiting = None, False
 
-    def add(self, fragment: str | None, *, thinking: bool = False) -> None:
-        if not fragment:
-            return
+    def drop(self) -> None:
+        """The server could not read the model's tool call, so the reply counts as empty."""
+        self._run.text(None)
+        self._clear()
+        self.ending = "stop"
+
+    def _count(self, fragment: str) -> None:
         self._stop_waiting()
         self._bytes += len(fragment.encode(errors="replace"))
         self._run.limits.check("reply_bytes", self._bytes, "the reply has {} bytes or more")
+
+    def add_call(self, part: Mapping[str, Any]) -> None:
+        """A whole tool call or a fragment of one. Some servers omit or reuse `index`, so a new
+        `id` starts a new call, and so does a name that comes with no `id`."""
+        function, index = part.get("function") or {}, part.get("index") or 0
+        id_, name = str(part.get("id") or ""), str(function.get("name") or "")
+        arguments = function.get("arguments") or ""
+        fragment = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        self._count(id_ + name + fragment)
+        place = self._call_at.get(index)
+        if place is None or (id_ != self._calls[place][0] if id_ else name):
+            place = self._call_at[index] = len(self._calls)
+            self._calls.append((id_, name, []))
+        self._calls[place][2].append(fragment)
+
+    def add(self, fragment: str | None, *, thinking: bool = False) -> None:
+        if not fragment:
+            return
+        self._count(fragment)
         if thinking or self._state == "answer":
             self._emit(fragment, thinking)
         else:
