@@ -1,6 +1,7 @@
 """Run a graph and print its outputs."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,20 @@ from wireloom.catalog import find_graph
 from wireloom.cli import DONE, running
 from wireloom.cli.reference import port_lines
 from wireloom.errors import InputError, WireloomError
-from wireloom.formats import parse_json, parse_yaml, read_source
+from wireloom.formats import read_source
+from wireloom.formats.typed import parse_typed
 from wireloom.plan import Plan, plan_file
 from wireloom.runtime import Options
 from wireloom.settings import Limits
-from wireloom.values import ANY, BYTES, FILE, IMAGE, JSON, MESSAGES, TABLE, TEXT, File, Type
+from wireloom.values import BYTES, FILE, IMAGE, File, Type
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("graph", nargs="?", help="a file, or the name of an agent or example")
+    plan_arguments(parser)
+
+
+def plan_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="*", metavar="name=value", help="name=@file reads a file")
     parser.add_argument("--fresh", action="store_true", help="take nothing from the cache")
     parser.add_argument("--first", type=int, metavar="N", help="try only N items of each list")
@@ -27,30 +33,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(parser=parser)
 
 
-def _parse(text: str, kind: Type, limits: Limits, suffix: str | None) -> Any:
-    """`suffix` is that of the file the text is from, if it is from one."""
-    structured = text.lstrip().startswith(("[", "{"))
-    if kind.item and not structured and suffix not in (".yaml", ".yml"):
-        return (
-            [line for line in text.splitlines() if line.strip()]
-            if suffix is not None or not text
-            else text
-        )
-    if kind == MESSAGES and not structured and suffix is None:
-        return text
-    if kind.item or kind in (JSON, TABLE, MESSAGES) or (kind == ANY and structured):
-        try:
-            return parse_json(text, limits)
-        except WireloomError:
-            if suffix == ".json":
-                raise
-            return parse_yaml(text, limits)
-    return text if kind in (TEXT, ANY) else text.strip()
-
-
 def _value(text: str, kind: Type, limits: Limits) -> Any:
     if not text.startswith("@") or text.startswith("@@"):
-        return _parse(text.removeprefix("@"), kind, limits, None)
+        return parse_typed(text.removeprefix("@"), kind, limits, None)
     path = Path(text[1:]).expanduser()
     if (kind.item or kind) in (FILE, IMAGE, BYTES):
         return File(path)
@@ -58,7 +43,7 @@ def _value(text: str, kind: Type, limits: Limits) -> Any:
         content = sys.stdin.read() if text == "@-" else read_source(path, limits)
     except WireloomError as error:
         raise WireloomError(f"{error} (For text that starts with @, write @@.)") from None
-    return _parse(content, kind, limits, path.suffix.lower())
+    return parse_typed(content, kind, limits, path.suffix.lower())
 
 
 def read_inputs(words: list[str], plan: Plan) -> dict[str, Any]:
@@ -84,9 +69,12 @@ def main(args: argparse.Namespace) -> int:
             args.parser.error("name a graph, as in `wireloom run starter`")
         args.parser.print_help()
         return DONE
-    plan = plan_file(find_graph(args.graph))
+    return run_plan(plan_file(find_graph(args.graph)), args, f"wireloom run {args.graph}")
+
+
+def run_plan(plan: Plan, args: argparse.Namespace, usage: str) -> int:
     if args.help:
-        print(f"usage: wireloom run {args.graph} [name=value | name=@file]... [options]")
+        print(f"usage: {usage} [name=value | name=@file]... [options]")
         print("\n".join(port_lines(plan.signature)))
         return DONE
     if args.first is not None and args.first < 1:
@@ -95,6 +83,12 @@ def main(args: argparse.Namespace) -> int:
     for warning in plan.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     options = Options(
-        out=args.out or Options.out, fresh=args.fresh, sample=args.first, sandboxed=args.sandboxed
+        out=args.out or Options.out,
+        fresh=args.fresh,
+        sample=args.first,
+        sandboxed=args.sandboxed,
+        from_files=[
+            word.partition("=")[0] for word in args.inputs if re.match(r"[^=]*=@(?!@)", word)
+        ],
     )
     return running.run_and_report(plan, inputs, options, args)
