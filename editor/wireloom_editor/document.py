@@ -19,6 +19,7 @@ from wireloom.values import ANY, Type
 from wireloom_editor.editing.nesting import Home, home_of, put_at, way_to
 
 CHECK_DELAY_MS = 200
+"""A large graph waits longer, so that its check does not compete with typing."""
 CHECKED_IN_PLACE = 300
 """A graph with more nodes than this is checked on a thread."""
 
@@ -44,6 +45,12 @@ def port_of_input(graph: Graph, name: str) -> Port:
         return input_port(name, graph.inputs[name])
     except WireloomError:
         return Port(name)
+
+
+def _same_work(one: Graph, other: Graph) -> bool:
+    """Whether they share all that a check reads, as they do after a move."""
+    parts = ("nodes", "inputs", "outputs", "agents", "keys")
+    return all(getattr(one, part) is getattr(other, part) for part in parts)
 
 
 class _State(NamedTuple):
@@ -288,7 +295,8 @@ class Document(QObject):
         elif self.root.agents is not before.root.agents:
             self._described = {name: one for name, one in self._described.items() if one[1].type}
         self.selection = tuple(item for item in state.selection if has_item(graph, item))
-        self._timer.start()
+        if not _same_work(self.root, before.root) or self.root is before.root:
+            self._timer.start(CHECK_DELAY_MS + len(self.root.nodes) // 8)
         if moved:
             self.entered_changed.emit()
         self.changed.emit()
@@ -310,6 +318,7 @@ class Document(QObject):
 
     def _take_faults(self, plan: Plan) -> None:
         faults = [*(self.file.faults if self.file else ()), *plan.faults]
-        if plan.graph is self.root and (faults, plan.warnings) != (self.faults, self.warnings):
+        current = _same_work(plan.graph, self.root)
+        if current and (faults, plan.warnings) != (self.faults, self.warnings):
             self.faults, self.warnings = faults, plan.warnings
             self.faults_changed.emit()

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPointF
 
 from wireloom.graph import INPUTS, OUTPUTS, Graph, Node, Point, edits
+from wireloom.layout import GAP_X, on_grid
 from wireloom.values import ANY
 from wireloom_editor.canvas.board import Link
 from wireloom_editor.canvas.faces import HEADER, NARROW, WIDTH
 from wireloom_editor.canvas.loose import End, Loose, name_for
 from wireloom_editor.document import Document
-from wireloom_editor.editing import arrange, wires
-from wireloom_editor.editing.arrange import GAP_X, Box, on_grid
+from wireloom_editor.editing import wires
+from wireloom_editor.editing.arrange import Box
 from wireloom_editor.listing import Row
 from wireloom_editor.node_search import Entry, entries, new_node, row_of, search
 
@@ -60,8 +61,7 @@ def free_place(canvas: "Canvas", beside: str = "", *, leftwards: bool = False) -
     if beside in board.cards:
         near = board.box(beside)
         x, y = near.x - WIDTH - GAP_X if leftwards else near.right + GAP_X, near.y
-    taken = [Box(card.x, card.y, *board.room(item)) for item, card in board.cards.items()]
-    return arrange.free_spot(Box(x, y, WIDTH, _USUAL_HEIGHT), taken)
+    return board.free_spot(Box(x, y, WIDTH, _USUAL_HEIGHT))
 
 
 def spliced(document: Document, graph: Graph, name: str, link: Link) -> Graph | None:

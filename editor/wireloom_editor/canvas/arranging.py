@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, Qt
 
+from wireloom import layout
 from wireloom.graph import Graph, Point, edits
+from wireloom.layout import on_grid
 from wireloom_editor import theme
 from wireloom_editor.canvas import adding
 from wireloom_editor.canvas.items import GROUP_TITLE
 from wireloom_editor.editing import arrange, decor
-from wireloom_editor.editing.arrange import Box, on_grid
+from wireloom_editor.editing.arrange import Box
 from wireloom_editor.listing import Row
 
 if TYPE_CHECKING:
@@ -94,7 +96,7 @@ def lay_out(canvas: "Canvas") -> None:
     wires = [(block_of.get(one, one), block_of.get(other, other)) for one, other in ends]
     whole = board.bounds(items)
     left, top = on_grid(whole.x()), on_grid(whole.y())
-    places = arrange.lay_out(sizes, [(one, other) for one, other in wires if one != other])
+    places = layout.lay_out(sizes, [(one, other) for one, other in wires if one != other])
     places = {item: (x + left, y + top) for item, (x, y) in places.items()}
     for item, (x, y) in inside.items():
         places[item] = (places[block_of[item]][0] + x, places[block_of[item]][1] + y)
@@ -161,7 +163,7 @@ def steer(canvas: "Canvas", arrow: int, keys: Qt.KeyboardModifier) -> None:
     """An arrow selects the next item, with Ctrl as well as the others. With Shift it moves them."""
     (dx, dy), selection = ARROWS[arrow], canvas.document.selection
     if keys & Qt.KeyboardModifier.ShiftModifier and selection:
-        _nudge(canvas, dx * arrange.GRID, dy * arrange.GRID)
+        _nudge(canvas, dx * layout.GRID, dy * layout.GRID)
     elif item := _neighbour(canvas, QPointF(dx, dy)):
         kept = selection if keys & Qt.KeyboardModifier.ControlModifier else ()
         canvas.document.select([*(one for one in kept if one != item), item])

@@ -1,5 +1,8 @@
 """Each card and wire of the graph in view, in its place. It follows the document by difference."""
 
+import functools
+import itertools
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -7,18 +10,30 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from wireloom.graph import INPUTS, Graph, Point, edits
+from wireloom.layout import GAP_X, lay_out
 from wireloom.values import ANY, IMAGE
 from wireloom_editor import theme
 from wireloom_editor.canvas import faces
-from wireloom_editor.canvas.faces import HEADER, Face
+from wireloom_editor.canvas.faces import HEADER, WIDTH, Face
 from wireloom_editor.document import Document
 from wireloom_editor.editing import arrange, decor, nesting
-from wireloom_editor.editing.arrange import GAP_X, Box
+from wireloom_editor.editing.arrange import Box
 from wireloom_editor.editing.wires import OUTPUT_PREFIX, VALUE, Wire, control_wires, wires_into
 
 # What a layout leaves free under a card for its results.
 _TEXT_ROOM, _IMAGE_ROOM = 100, 210
 _STUB = 44
+
+
+def _replaced(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
+    """The keys that are new, or hold another object. It runs at each edit, so it loops in C."""
+    if old is new:
+        return []
+    return list(itertools.compress(new, map(operator.is_not, new.values(), map(old.get, new))))
+
+
+def _dropped(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
+    return [] if old is new else list(itertools.filterfalse(new.__contains__, old))
 
 
 @dataclass(slots=True, eq=False)
@@ -74,6 +89,7 @@ class Board:
         self._shown = Graph()
         self._surroundings: tuple[object, ...] = (None, None, None)
         self._agents: set[str] = set()
+        self._terminals: set[str] = set()
         self._uses = Counter[nesting.Home]()
 
     def links(self) -> list[Link]:
@@ -105,10 +121,19 @@ class Board:
         return self._uses[kept] if kept else 0
 
     def bounds(self, items: Iterable[str] | None = None) -> QRectF:
-        whole = QRectF()
-        for rect in self.rects.values() if items is None else map(self.rects.__getitem__, items):
-            whole = whole.united(rect)
-        return whole
+        rects = self.rects.values() if items is None else map(self.rects.__getitem__, items)
+        return functools.reduce(QRectF.united, rects, QRectF())
+
+    def free_spot(self, box: Box, also: Iterable[str] = ()) -> Point:
+        """The box's own place, or the first below it that is clear of cards and of `also`."""
+        left, right = box.x - WIDTH - GAP_X, box.right + GAP_X
+        column = [item for item, card in self.cards.items() if left < card.x < right]
+        others = [Box(*self.box(item)[:2], *self.room(item)) for item in (*column, *also)]
+        return arrange.free_spot(box, others)
+
+    def users(self, items: Iterable[str]) -> set[str]:
+        """The items that refer to any of these."""
+        return {link.wire.item for item in items for link in self.links_out.get(item, ())}
 
     def pinned(self, graph: Graph) -> Graph:
         """The graph with each guessed place written down, so that it opens again as it looks."""
@@ -136,11 +161,11 @@ class Board:
         sockets = face.inputs if face.terminal else face.outputs
         first = next((socket.type for socket in sockets.values()), None)
         below = 0 if first is None else _IMAGE_ROOM if IMAGE in (first, first.item) else _TEXT_ROOM
-        return face.width, face.height + below
+        return face.width, max(face.height + below, self.rects[item].height())
 
     def laid_out(self, items: Collection[str]) -> dict[str, Point]:
         wires = [(link.source, item) for item in items for link in self.links_in.get(item, ())]
-        return arrange.lay_out({item: self.room(item) for item in items}, wires)
+        return lay_out({item: self.room(item) for item in items}, wires)
 
     def sync(self) -> Changes:
         document, changes = self.document, Changes()
@@ -151,7 +176,7 @@ class Board:
         self.guessed = self._guesses.setdefault(document.entered, {})
         anew = entered != document.entered or sources is not document.sources
         old, new = before.nodes, graph.nodes
-        edited = [] if old is new else [n for n, node in new.items() if old.get(n) is not node]
+        edited = _replaced(old, new)
         if anew:
             edited = list(new)
         elif agents is not document.root.agents or edited or len(old) != len(new):
@@ -159,7 +184,8 @@ class Board:
         terminals = [f"{INPUTS}.{name}" for name in graph.inputs]
         terminals += [OUTPUT_PREFIX + name for name in graph.outputs]
         self._sync_decor(changes)
-        gone = self.cards.keys() - new.keys() - set(terminals)
+        gone = {*_dropped(old, new), *(self._terminals - set(terminals))}
+        self._terminals = set(terminals)
         added = [item for item in (*terminals, *edited) if item not in self.cards]
         if len(gone) == len(added) == 1 and not anew and (at := self.guessed.get(min(gone))):
             self.guessed.setdefault(added[0], at)  # It was renamed.
@@ -170,8 +196,9 @@ class Board:
         neighbours = self._sync_links([*gone, *terminals, *edited], changes)
         self._sync_faces(dict.fromkeys([*terminals, *edited, *(neighbours & new.keys())]), changes)
         changes.redrawn |= neighbours
-        relaid = anew or graph.layout is not before.layout
-        self._sync_places(self.rects if relaid else changes.redrawn & self.rects.keys(), changes)
+        relaid = {*_replaced(before.layout, graph.layout), *_dropped(before.layout, graph.layout)}
+        placed = filter(self.rects.__contains__, relaid | changes.redrawn)
+        self._sync_places(self.rects if anew else placed, changes)
         for item in (*gone, *changes.moved):
             changes.links.update(self.touching(item))
         for link in changes.links:

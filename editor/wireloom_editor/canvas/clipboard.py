@@ -7,13 +7,13 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QGuiApplication
 
 from wireloom.catalog import library
-from wireloom.errors import WireloomError, counted
+from wireloom.errors import counted
 from wireloom.graph import Graph, Point
+from wireloom.layout import on_grid
 from wireloom_editor.canvas import adding
 from wireloom_editor.canvas.board import Board
 from wireloom_editor.document import Document
 from wireloom_editor.editing import arrange, fragments, nesting
-from wireloom_editor.editing.arrange import on_grid
 
 if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas
@@ -64,18 +64,18 @@ def _insert(canvas: "Canvas", verb: str, fragment: Graph, corner: Point) -> None
 
 
 def paste_text(canvas: "Canvas", text: str, at: QPointF | None) -> None:
+    limits = canvas.document.sources.limits
+    canvas.attempt(lambda _: paste_graph(canvas, fragments.from_text(text, limits), at))
+
+
+def paste_graph(canvas: "Canvas", graph: Graph, at: QPointF | None = None) -> None:
     document = canvas.document
-    try:
-        fragment, whole = as_guest(document, fragments.from_text(text, document.sources.limits))
-    except WireloomError as error:
-        document.notice.emit(str(error))
-        return
+    fragment, whole = as_guest(document, graph)
     if not fragment.layout:
         document.notice.emit("That graph is empty, so there is nothing to paste.")
         return
     x, y = adding.free_place(canvas) if at is None else (on_grid(at.x()), on_grid(at.y()))
-    others = map(canvas.board.box, canvas.board.cards)
-    _insert(canvas, "Paste", fragment, arrange.free_spot(whole._replace(x=x, y=y), others))
+    _insert(canvas, "Paste", fragment, canvas.board.free_spot(whole._replace(x=x, y=y)))
 
 
 def paste(canvas: "Canvas") -> None:
@@ -86,5 +86,4 @@ def duplicate(canvas: "Canvas") -> None:
     """The copies go below, and keep the wires that come from outside the selection."""
     fragment, board = _selected(canvas), canvas.board
     whole = arrange.around([board.box(item) for item in fragment.layout])
-    others = map(board.box, {*board.cards, *fragment.layout})
-    _insert(canvas, "Duplicate", fragment, arrange.free_spot(whole, others))
+    _insert(canvas, "Duplicate", fragment, board.free_spot(whole, fragment.layout))

@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter, QPen
 from wireloom.errors import WireloomError
 from wireloom.formats import SUFFIXES, read_graph
 from wireloom.graph import Node, Ref
+from wireloom.layout import GAP_Y
 from wireloom.values import ANY, Type, list_of
 from wireloom_editor import theme
 from wireloom_editor.canvas import adding, clipboard
@@ -21,7 +22,6 @@ from wireloom_editor.canvas.hits import link_at
 from wireloom_editor.canvas.loose import End, Loose
 from wireloom_editor.canvas.painting import RADIUS, draw_box
 from wireloom_editor.canvas.wire_drag import WireDrag
-from wireloom_editor.editing.arrange import GAP_Y
 from wireloom_editor.listing import Row
 from wireloom_editor.node_search import NODE_MIME, REF_MIME
 

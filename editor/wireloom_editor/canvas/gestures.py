@@ -7,12 +7,12 @@ from PySide6.QtGui import QPainter, QPen
 
 from wireloom.errors import counted
 from wireloom.graph import Point, edits
+from wireloom.layout import on_grid
 from wireloom_editor import theme
 from wireloom_editor.canvas import adding
 from wireloom_editor.canvas.board import Link
 from wireloom_editor.canvas.hits import link_at
 from wireloom_editor.editing import decor
-from wireloom_editor.editing.arrange import on_grid
 
 if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas

@@ -5,6 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QTr
 from PySide6.QtWidgets import QWidget
 
 from wireloom_editor import theme
+from wireloom_editor.canvas.overview import MOST_NAMED
 from wireloom_editor.canvas.painting import draw_box
 from wireloom_editor.canvas.view import View
 
@@ -58,7 +59,7 @@ class Minimap(QWidget):
             frame = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
             draw_box(painter, frame, 10, theme.colour("panel"), QPen(theme.colour("border"), 1))
             painter.setTransform(self._transform)
-            self.view.stage.overview.draw(painter)
+            self.view.stage.overview.draw(painter, len(self.view.board.cards) <= MOST_NAMED)
         return picture
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -1,14 +1,13 @@
 """The scene: items for the part of the board that is in or near the view, kept up to date."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsScene
 
-from wireloom.errors import Fault
 from wireloom.events import ACTIVE, NodeState, Status
 from wireloom.graph import Point
 from wireloom.values import Image
@@ -45,7 +44,7 @@ class Scene(QGraphicsScene):
         self.runs: RunController | None = None
         self.cards: dict[str, CardItem] = {}
         self.wires: dict[Link, QGraphicsPathItem] = {}
-        self.faults: dict[str, list[Fault]] = {}
+        self.faults = document.faults_by_item()
         self.marked: Link | None = None
         self.lifted: Link | None = None
         self.zoom, self.density = 1.0, 1.0
@@ -64,7 +63,7 @@ class Scene(QGraphicsScene):
         document.changed.connect(self._follow_document)
         document.selection_changed.connect(self._follow_selection)
         document.faults_changed.connect(self._follow_faults)
-        document.entered_changed.connect(self._drop_all)
+        document.entered_changed.connect(self._follow_entered)
         theme.changed.connect(self._follow_theme)
         self._follow_document()
 
@@ -78,13 +77,14 @@ class Scene(QGraphicsScene):
         return not self._due and not self._thumbnails.busy
 
     def state_of(self, item: str) -> NodeState | None:
-        return self.runs.state_of(item) if self.runs else None
+        runs = self.runs
+        return runs.state_of(item) if runs and (runs.results.latest or runs.pinned) else None
 
     def show_run(self, runs: "RunController") -> None:
         self.runs = runs
         runs.changed.connect(self.refresh)
         runs.reset.connect(self.refresh_all)
-        runs.marks_changed.connect(self.refresh_all)
+        runs.marks_changed.connect(lambda: self.refresh(self.cards))
         self.refresh_all()
 
     def look_at(self, seen: QRectF, zoom: float, density: float) -> None:
@@ -128,20 +128,20 @@ class Scene(QGraphicsScene):
         self.marked, self.lifted = (None, link) if lifted else (link, None)
         self._style_wires(one for one in (*before, link) if one)
 
-    def refresh(self, items: Iterable[str]) -> None:
+    def refresh(self, items: Collection[str]) -> None:
         """These items' run states or faults have changed."""
         for item in items:
             if shown := self.cards.get(item):
                 status = shown.live.status
                 if self._relive(shown) and shown.live.status is not status:
                     self._style_wires(self.board.touching(item))
-        self.overview.forget(links=False)
+        self.overview.forget(items)
         if not self.detailed:
             self.update()
         self.reshaped.emit()
 
     def refresh_all(self) -> None:
-        self.refresh(self.cards)
+        self.refresh(self.board.cards)
 
     def _follow_theme(self) -> None:
         self._due.update(dict.fromkeys(self.cards))
@@ -171,17 +171,19 @@ class Scene(QGraphicsScene):
         wired |= {(link.wire.ref.port, True) for link in board.links_out.get(item, ())}
         shown.draw(self.zoom, self.density, wired, item in self.selected, self._thumbnails)
 
+    def _follow_entered(self) -> None:
+        self._drop_all()
+        self.faults = self.document.faults_by_item()
+        self.overview.forget(self.board.cards)
+
     def _follow_document(self) -> None:
         changes = self.board.sync()
         self.selected = {item for item in self.selected if item in self.board.rects}
         if self.marked and self.marked.line is None:
             self.marked = None
-        if changes.redrawn:
-            self.overview.forget(links=False)
+        self.overview.forget(changes.redrawn)
         self._apply(changes)
-        if not self._area:
-            self.faults = self.document.faults_by_item()
-        elif self._due:
+        if self._due:
             self.paint_due(_SLICE_SECONDS / 2)
 
     def _apply(self, changes: Changes) -> None:
@@ -198,7 +200,7 @@ class Scene(QGraphicsScene):
             self._place(changes.redrawn | changes.moved, changes.links)
         elif changes.redrawn or changes.moved or changes.links:
             self.update()
-        self.overview.forget(cards=False, links=bool(changes.links))
+        self.overview.reroute(changes.links)
         self.reshaped.emit()
 
     def _place(self, items: Iterable[str], links: Iterable[Link], reroute: bool = True) -> None:
@@ -338,8 +340,8 @@ class Scene(QGraphicsScene):
             self.update()
 
     def _follow_faults(self) -> None:
-        self.faults = self.document.faults_by_item()
-        self.refresh(self.cards)
+        before, self.faults = self.faults, self.document.faults_by_item()
+        self.refresh({*before, *self.faults})
         self._style_wires(self.wires)
 
     def _show_picture(self, image: Image) -> None:
