@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -63,8 +64,9 @@ def fingerprint(folder: Path) -> str:
     return f"{folder} {hashlib.sha256(ascii(facts).encode()).hexdigest()}"
 
 
-async def download(run: Context, name: str) -> Path:
-    """In a worker, since nothing else can stop the hub's client halfway through a file."""
+async def download(run: Context, name: str, files: Sequence[str] = ()) -> Path:
+    """These files, or else those of a chat model. In a worker, since nothing else can stop the
+    hub's client halfway through a file."""
 
     def hear(kind: str, data: Any) -> None:
         if kind == "progress":
@@ -75,7 +77,7 @@ async def download(run: Context, name: str) -> Path:
     not_ours = set(blobs.glob("*.incomplete"))
     worker = await Worker.start(_SCRIPT, env=_PLAIN_DOWNLOAD)
     try:
-        result = await worker.request(name, hear)
+        result = await worker.request([name, list(files)], hear)
     finally:
         await worker.close()
         # The hub never resumes these, so each Stop would leave up to gigabytes behind.

@@ -25,7 +25,7 @@ NEEDED = (
 )
 
 
-def _fetch(name: str, send: Send) -> dict[str, str]:
+def _fetch(name: str, files: list[str], send: Send) -> dict[str, str]:
     listed = HfApi().model_info(name, files_metadata=True).siblings or []
     sizes = {
         file.rfilename: file.size or 0
@@ -33,7 +33,10 @@ def _fetch(name: str, send: Send) -> dict[str, str]:
         for file in listed
         if fnmatch(file.rfilename, pattern) and "/" not in file.rfilename
     }
-    if "tokenizer.json" not in sizes or not any(file.endswith(".safetensors") for file in sizes):
+    if files:
+        known = {file.rfilename: file.size or 0 for file in listed}
+        sizes = {file: known.get(file, 0) for file in files}
+    elif "tokenizer.json" not in sizes or not any(file.endswith(".safetensors") for file in sizes):
         return {"error": "it has no safetensors weights and tokenizer.json. Run it on Ollama."}
     done, total, told = 0, sum(sizes.values()), 0.0
     cache = Path(constants.HF_HUB_CACHE)
@@ -56,12 +59,12 @@ def _fetch(name: str, send: Send) -> dict[str, str]:
         path = hf_hub_download(name, file, tqdm_class=Bar)
         done += size
         send("progress", [done, total])
-    return {"folder": str(Path(path).parent)}
+    return {"folder": str(Path(path).parents[file.count("/")])}
 
 
-def handle(name: str, send: Send) -> dict[str, str]:
+def handle(request: tuple[str, list[str]], send: Send) -> dict[str, str]:
     try:
-        return _fetch(name, send)
+        return _fetch(*request, send)
     except errors.GatedRepoError:
         return {"error": "it is gated. Accept its terms on huggingface.co, and set HF_TOKEN."}
     except errors.RepositoryNotFoundError:

@@ -1,27 +1,18 @@
 """Which connection and model answer a node that leaves them open."""
 
-from collections import OrderedDict
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from wireloom.errors import NodeError, WireloomError
 from wireloom.pack import Context, Services
-from wireloom.settings import Connection, Limits
+from wireloom.settings import Connection
 from wireloom_nodes.clients.address import from_environment
 from wireloom_nodes.clients.chat import ROLE, usual_ollama
 
-_CHOICES_KEPT = 4096
 
-
-class _Choices(OrderedDict[tuple[float, str, str, bool], tuple[Connection, str]]):
-    """What each run chose. If Ollama dies halfway, the rest must not go to another model."""
-
-    def __init__(self, _: Limits) -> None:
-        super().__init__()
-
-    async def close(self) -> None:
-        self.clear()
+class _Choices(dict[tuple[str, str, bool], tuple[Connection, str]]):
+    """What a run chose. If Ollama dies halfway, the rest must not go to another model."""
 
 
 def _chosen_by_user(services: Services, name: str) -> Connection | None:
@@ -35,15 +26,12 @@ def _chosen_by_user(services: Services, name: str) -> Connection | None:
 
 
 async def choose(run: Context, connection: str, model: str, vision: bool) -> tuple[Connection, str]:
-    choices, key = run.shared(_Choices), (run.began, connection, model, vision)
+    choices, key = run.of_run(_Choices), (connection, model, vision)
     if key not in choices:
         if chosen := _chosen_by_user(run, connection):
             choices.setdefault(key, await _with_model(run, chosen, model, vision))
         else:
             choices.setdefault(key, await _ollama_or_embedded(run, model, vision))
-    choices.move_to_end(key)
-    if len(choices) > _CHOICES_KEPT:
-        choices.popitem(last=False)
     return choices[key]
 
 

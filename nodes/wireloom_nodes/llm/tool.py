@@ -14,7 +14,7 @@ from wireloom_nodes.llm.structured import notes, sketch
 RESULT_CHARACTERS = 24_000
 """How much of a result a model is shown. The whole of it is still the node's output."""
 
-WHOLE_ARGUMENTS = "arguments"
+WHOLE_ARGUMENTS = "input"
 """A call whose only input has this name and a `schema` takes a model's arguments there, whole."""
 
 BESIDE_THE_RESULT = ("messages", "thinking", "usage", "error", "rounds")
@@ -44,7 +44,8 @@ class Tool(NamedTuple):
         if not isinstance(arguments, dict):
             raise CallFailed(self.name, "its arguments must be a JSON object.")
         if _takes_them_whole(self.call):
-            return result_text(await run.call(self.call, {WHOLE_ARGUMENTS: arguments}))
+            outputs = await run.call(self.call, {WHOLE_ARGUMENTS: arguments})
+            return result_text({"text": outputs["text"]})
         # A speaker may be handed these, but a model gets only what it was offered.
         for name in arguments.keys() & set(self.call.spoken) - self.parameters["properties"].keys():
             raise CallFailed(self.name, f"a caller cannot give it '{name}'.")
