@@ -15,9 +15,9 @@ from wireloom_nodes.sandbox.border import HANDLE, Border
 Caller = Callable[[Call, Mapping[str, Any]], Awaitable[dict[str, Any]]]
 Service = Callable[..., Awaitable[Any]]
 
+# The sandbox's module is always __main__, and a proc's is not.
+_MAIN_GUARD = re.compile(r"""^if __name__ *== *(["'])__main__\1""", re.M)
 _PRELUDE = f"""
-__name__ = "sandboxed"
-
 class _Tool:
     def __init__(self, about):
         self._handle, self.name, self.help = about[{HANDLE!r}], about["name"], about["help"]
@@ -94,9 +94,8 @@ async def try_function(
     ]
     waits = re.search(rf"^async def {guest.function}\b", guest.code, re.M)
     ending = "None" if inputs is None else f"{'await ' if waits else ''}{guest.function}(**_inputs)"
-    program = Program(
-        "\n".join(prelude), {**guest.constants, **names}, guest.code, ending, seed, now
-    )
+    code = _MAIN_GUARD.sub("if False", guest.code)
+    program = Program("\n".join(prelude), {**guest.constants, **names}, code, ending, seed, now)
     return await run.thread(border.outward, await run.shared(Machine).run(run, program, host))
 
 

@@ -76,6 +76,7 @@ def read_agent(code: str, function: str, tools: list[Call]) -> str:
     try:
         inputs = read_source(Node("", keys={"code": code, "function": function})).signature.inputs
         with warnings.catch_warnings(action="ignore"):
+            compile(code, "agent", "exec", dont_inherit=True)
             _check_names(code, [*(python_name(tool.name) for tool in tools), *GIVEN])
     except SyntaxError as error:
         raise NodeError(f"line {error.lineno} of the code: {error.msg}.") from None
