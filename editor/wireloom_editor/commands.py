@@ -1,9 +1,10 @@
 """The one table of commands: those of the window, then the canvas's and the runs'."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
 
-from wireloom_editor import theme
+from wireloom_editor import features, theme
 from wireloom_editor.actions import Command
 from wireloom_editor.canvas import commands as canvas
 from wireloom_editor.dialogs.gallery import Gallery
@@ -16,17 +17,11 @@ from wireloom_editor.tab import Tab
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QWidget
 
-    from wireloom_editor.window import Window
-
 MENUS = ("File", "Edit", "Node", "Arrange", "View", "Run", "Help")
 
 
-def _window(tab: Tab) -> "Window":
-    return cast("Window", tab.window())
-
-
 def _open(tab: Tab) -> None:
-    window = _window(tab)
+    window = tab.main_window
     for path in files.choose_graphs(tab):
         window.visit(path)
 
@@ -72,15 +67,15 @@ def _has_one_proc(tab: Tab) -> bool:
 
 
 def _several_tabs(tab: Tab) -> bool:
-    return len(_window(tab).tabs) > 1
+    return len(tab.main_window.tabs) > 1
 
 
 # fmt: off
 _OWN = (
-    Command("file.new", "New graph", lambda tab: _window(tab).new_tab(), "File", "Ctrl+N | Ctrl+T",
+    Command("file.new", "New graph", lambda tab: tab.main_window.new_tab(), "File", "Ctrl+N | Ctrl+T",
             icon="file-plus"),
     Command("file.open", "Open…", _open, "File", "Ctrl+O", icon="folder-open"),
-    Command("file.examples", "Examples…", lambda tab: Gallery(tab, _window(tab).visit).open(),
+    Command("file.examples", "Examples…", lambda tab: Gallery(tab, tab.main_window.visit).open(),
             "File", "Ctrl+Shift+O", icon="layout-grid"),
     Command("file.save", "Save", files.save, "File", "Ctrl+S", icon="save", section="save"),
     Command("file.save_as", "Save as…", files.save_as, "File", "Ctrl+Shift+S", section="save"),
@@ -88,9 +83,9 @@ _OWN = (
             section="share"),
     Command("file.agent", "Save as agent…", files.save_as_agent, "File", "Ctrl+Shift+A",
             icon="boxes", section="share"),
-    Command("file.close", "Close tab", lambda tab: _window(tab).close_tab(tab), "File", "Ctrl+W",
+    Command("file.close", "Close tab", lambda tab: tab.main_window.close_tab(tab), "File", "Ctrl+W",
             section="close"),
-    Command("file.quit", "Quit", lambda tab: _window(tab).close(), "File", "Ctrl+Q",
+    Command("file.quit", "Quit", lambda tab: tab.main_window.close(), "File", "Ctrl+Q",
             section="close"),
     Command("node.inspect", "Edit in the inspector", _inspect, "Node", "Ctrl+I",
             lambda tab: not tab.shows_form, "sliders-horizontal", "inspect"),
@@ -107,14 +102,14 @@ _OWN = (
             section="go"),
     Command("view.previous_panel", "Previous panel", lambda tab: tab.focus_next_panel(-1), "View",
             "Shift+F6", section="go"),
-    Command("view.next_tab", "Next tab", lambda tab: _window(tab).turn(1), "View",
+    Command("view.next_tab", "Next tab", lambda tab: tab.main_window.turn(1), "View",
             "Ctrl+Tab | Ctrl+PgDown", _several_tabs, section="go"),
-    Command("view.previous_tab", "Previous tab", lambda tab: _window(tab).turn(-1), "View",
+    Command("view.previous_tab", "Previous tab", lambda tab: tab.main_window.turn(-1), "View",
             "Ctrl+Shift+Tab | Ctrl+PgUp", _several_tabs, section="go"),
     _theme("system", "Theme of the system"),
     _theme("dark", "Dark theme"),
     _theme("light", "Light theme"),
-    Command("help.commands", "Command palette…", lambda tab: _window(tab).show_commands(), "Help",
+    Command("help.commands", "Command palette…", lambda tab: tab.main_window.show_commands(), "Help",
             "Ctrl+K | Ctrl+Shift+P", icon="command"),
     Command("help.shortcuts", "Keyboard shortcuts",
             lambda tab: ShortcutSheet(tab, COMMANDS.values()).open(), "Help", "F1",
@@ -122,12 +117,22 @@ _OWN = (
 )
 # fmt: on
 
-COMMANDS: dict[str, Command] = {
-    command.id: command
-    for command in sorted(
-        (*canvas.COMMANDS, *runs.COMMANDS, *_OWN), key=lambda command: MENUS.index(command.menu)
+
+def _in_menu_order(commands: Sequence[Command]) -> list[Command]:
+    """A command joins the first section of its name. Closing comes last in its menu."""
+    sections = list(dict.fromkeys((one.menu, one.section) for one in commands))
+    return sorted(
+        commands,
+        key=lambda one: (
+            MENUS.index(one.menu),
+            one.section == "close",
+            sections.index((one.menu, one.section)),
+        ),
     )
-}
+
+
+_ALL = [*canvas.COMMANDS, *runs.COMMANDS, *_OWN, *chain(*features.load(features.COMMANDS))]
+COMMANDS: dict[str, Command] = {command.id: command for command in _in_menu_order(_ALL)}
 
 
 def context_ids(tab: Tab) -> list[str | None]:

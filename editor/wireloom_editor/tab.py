@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -16,9 +17,11 @@ from PySide6.QtWidgets import (
 )
 
 from wireloom.errors import Fault, WireloomError, counted
+from wireloom_editor import features
 from wireloom_editor.canvas import Canvas
 from wireloom_editor.code.large import LargeCode
 from wireloom_editor.dialogs.question import Answer, ask
+from wireloom_editor.document import Document
 from wireloom_editor.files.open_file import OpenFile
 from wireloom_editor.files.preferences import preference, remember
 from wireloom_editor.panels.faults import FaultsPanel
@@ -29,6 +32,9 @@ from wireloom_editor.panels.palette import Palette
 from wireloom_editor.panels.run import RunPanel
 from wireloom_editor.runs import RunController
 from wireloom_editor.widgets import column, focus_within, sentence
+
+if TYPE_CHECKING:
+    from wireloom_editor.window import Window
 
 _RUN_PANEL_HEIGHT = 250
 
@@ -47,6 +53,11 @@ class Tab(QWidget):
     changed = Signal()
     open_requested = Signal(Path)
     menu_requested = Signal(QPoint)
+    file: OpenFile
+    document: Document
+    runs: RunController
+    canvas: Canvas
+    run_panel: RunPanel
 
     def __init__(self, file: OpenFile) -> None:
         super().__init__()
@@ -63,6 +74,8 @@ class Tab(QWidget):
         self._recovered = False
         self._arrange()
         self._connect()
+        for set_up in features.load(features.TAB_SETUPS):
+            set_up(self)
 
     def _arrange(self) -> None:
         self._centre = QStackedWidget()
@@ -114,6 +127,10 @@ class Tab(QWidget):
         return form
 
     @property
+    def main_window(self) -> "Window":
+        return cast("Window", self.window())
+
+    @property
     def shows_form(self) -> bool:
         return self._views.currentWidget() is not self.columns
 
@@ -160,6 +177,12 @@ class Tab(QWidget):
             self.run_panel.show()
             height = min(_RUN_PANEL_HEIGHT, self._middle.height() // 2)
             self._middle.setSizes([self._middle.height() - height, height])
+
+    def show_pane(self, title: str) -> None:
+        """Turn to a tab of the run panel."""
+        self.show_form(False)
+        self.show_run_panel()
+        self.run_panel.turn_to(title)
 
     def show_faults(self, reason: str) -> None:
         self.show_form(False)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar, QWidg
 from wireloom.catalog import examples
 from wireloom.errors import WireloomError
 from wireloom.graph import Graph
-from wireloom_editor import theme
+from wireloom_editor import features, theme
 from wireloom_editor.dialogs.command_palette import CommandPalette
 from wireloom_editor.dialogs.question import ask
 from wireloom_editor.files.actions import when_safe_to_close
@@ -93,7 +93,8 @@ class Window(QMainWindow):
         try:
             self.open_file(path)
         except WireloomError as error:
-            ask(self, f"{path.name} cannot be opened", str(error))
+            if not any(opener(self, path) for opener in features.load(features.OPENERS)):
+                ask(self, f"{path.name} cannot be opened", str(error))
 
     def recover(self) -> None:
         """Open a tab for the unsaved work of each editor that did not close properly."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from wireloom import values
 from wireloom.signature import Port
+from wireloom_editor import features
 from wireloom_editor.fields.base import Field
 from wireloom_editor.fields.choices import BoolField, ChoiceField, SuggestField
 from wireloom_editor.fields.data import AnyField, DataField, LinesField
@@ -36,4 +37,6 @@ def _class_for(port: Port) -> type[Field]:
 
 def make_field(port: Port, folder: Path) -> Field:
     """Values are literals as a file would hold them, so paths start from `folder`."""
-    return _class_for(port)(port, folder)
+    special = (choose(port) for choose in features.load(features.FIELDS))
+    kind: type[Field] = next(filter(None, special), None) or _class_for(port)
+    return kind(port, folder)

@@ -70,8 +70,7 @@ def _toggle_breakpoint(tab: "Tab") -> None:
 
 def _show(title: str) -> Command:
     def show(tab: "Tab") -> None:
-        tab.show_run_panel()
-        tab.run_panel.tabs.setCurrentIndex(TABS.index(title))
+        tab.show_pane(title)
         tab.run_panel.tabs.setFocus()
 
     keys = f"Alt+{TABS.index(title) + 1}"

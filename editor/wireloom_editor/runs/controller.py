@@ -2,16 +2,17 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from wireloom.errors import WireloomError, counted
-from wireloom.events import Event, NodeState, Paused, Status, node_path
+from wireloom.events import Asked, Event, NodeState, Paused, Status, node_path
 from wireloom.graph import INPUTS, OUTPUTS, refs_of
 from wireloom.history import Resumable
 from wireloom.runtime import Run
+from wireloom_editor import features
 from wireloom_editor.bridge import Inbox, in_background, keep_window_responsive
 from wireloom_editor.document import Document
 from wireloom_editor.runs import questions
@@ -28,7 +29,7 @@ class RunController(QObject):
     """`changed` names the items of the entered graph whose state has changed, and after `reset`
     any may have. `problem` says why the last job could not start.
 
-    `began` and `ended` carry a job; `paused_at` an address.
+    `began` and `ended` carry a job; `paused_at` and `asked` an address.
     """
 
     changed = Signal(object)
@@ -38,6 +39,7 @@ class RunController(QObject):
     began = Signal(object)
     ended = Signal(object)
     paused_at = Signal(str)
+    asked = Signal(str)
     notice = Signal(str)
     refused = Signal(object)
 
@@ -57,6 +59,7 @@ class RunController(QObject):
         self._held: list[str] = []
         self._touched: set[str] = set()
         self._pauses: list[str] = []
+        self._asking: list[str] = []
         self._inbox = Inbox(self._apply, self)
         self._inbox.drained.connect(self._announce)
         self._stale_timer = QTimer(self, singleShot=True, interval=_STALE_DELAY_MS)
@@ -78,6 +81,18 @@ class RunController(QObject):
     @property
     def breakpoints(self) -> set[str]:
         return self.marks.breakpoints
+
+    @property
+    def questions(self) -> list[Asked]:
+        """Those that wait for a person's answer, oldest first."""
+        return self._run.questions() if self._run else []
+
+    def answer(self, at: str, answer: Any) -> None:
+        """Raises WireloomError, and leaves the question open, if the answer does not fit it."""
+        if self._run is None:
+            raise WireloomError("The run that asked has ended.")
+        self._run.answer(at, answer)
+        self.activity_changed.emit()
 
     def state_of(self, item: str) -> NodeState | None:
         """Of a node, `inputs.NAME` or `outputs.NAME` in the entered graph."""
@@ -205,7 +220,7 @@ class RunController(QObject):
     def _next(self) -> None:
         job = self.job = self.queue.popleft() if self.queue else None
         self._run = self._launch = None
-        self.paused, self._held, self._pauses = [], [], []
+        self.paused, self._held, self._pauses, self._asking = [], [], [], []
         self._inbox.close()
         if job:
             self.problem, origins = "", self.results.origins
@@ -236,6 +251,20 @@ class RunController(QObject):
             more = f" (and {counted(len(faults) - 1, 'more fault')})" if faults[1:] else ""
             self._refuse(job, f"It cannot run yet: {faults[0]}{more}")
             self.refused.emit(faults)
+        else:
+            self._check(launch, features.load(features.CHECKS))
+
+    def _check(self, launch: Launch, checks: Sequence[Callable[..., object]]) -> None:
+        def decided(may_run: bool) -> None:
+            if launch.job is not self.job:
+                return
+            if may_run:
+                self._check(launch, checks[1:])
+            else:
+                self.stop()
+
+        if checks:
+            checks[0](launch, self.document, decided)
         elif launch.over_budget:
             self._ask_about_calls(launch)
         else:
@@ -272,6 +301,8 @@ class RunController(QObject):
         self._touched.add(event.at)
         if type(event) is Paused:
             self._pauses.append(event.at)
+        elif type(event) is Asked:
+            self._asking.append(event.at)
 
     def _announce(self) -> None:
         job, touched, self._touched = self.job, self._touched, set()
@@ -290,6 +321,10 @@ class RunController(QObject):
         if over and job.state.run.status is not Status.DONE:
             self.reset.emit()
         self.changed.emit(self._items_at(touched))
+        asking, self._asking = self._asking, []
+        for at in asking:
+            if job.state.states[at].question:
+                self.asked.emit(at)
         if over:
             self._reuse.remember(job)
             self._stale_timer.start(0)

@@ -42,9 +42,12 @@ class Line(NamedTuple):
 
 @dataclass(eq=False)
 class Job:
-    """`nodes` are the top-level ones that it runs. `failures` are the innermost addresses that
-    failed, and `failed_items` the items that hold one, by their node's address. `answerers` are
-    the models that it asked, and `progressing` is the state that last reported progress."""
+    """`nodes` are the top-level ones that it runs. `inputs` are as the user gave them, and
+    `accepted` as it got them, with the defaults.
+
+    `failures` are the innermost addresses that failed, and `failed_items` the items that hold one,
+    by their node's address. `answerers` are the models that it asked, and `progressing` is the
+    state that last reported progress."""
 
     wish: Wish
     graph: Graph
@@ -53,6 +56,7 @@ class Job:
     id: int = 0
     plan: Plan | None = None
     nodes: Collection[str] = ()
+    accepted: Mapping[str, Any] = field(default_factory=dict)
     state: RunState = field(default_factory=RunState)
     log: list[Line] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
@@ -66,7 +70,7 @@ class Job:
         run = past.state.run
         inputs = chosen_inputs(past.plan, run.inputs or {})
         job = cls(Wish(), past.plan.graph, inputs, {}, past.row.id, past.plan, [*run.children])
-        job.state = past.state
+        job.state, job.accepted = past.state, run.inputs or {}
         for state in sorted(past.state.states.values(), key=lambda one: (one.ended, -len(one.at))):
             job.log += [Line(state.at, state.log)] if state.log else []
             for call in state.calls:

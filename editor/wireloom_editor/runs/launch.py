@@ -94,17 +94,19 @@ def _planned(
     targets = wish.targets or (_ends(plan) if given else ())
     needed = ancestors(plan.graph, targets, given) if targets else set(plan.nodes)
     job.nodes = needed - given.keys()
+    inputs = {} if plan.faults else _typed_inputs(plan, job.inputs)
+    job.accepted = {**plan.defaults, **inputs}
     options = Options(
         out=outputs_folder(file),
         targets=targets,
         given={name: outputs for name, outputs in given.items() if name in needed},
         sample=wish.sample,
         fresh=wish.fresh,
-        reuse=reuse.runs_for(job),
+        reuse=[] if plan.faults else reuse.runs_for(job, file),
         replay=wish.replay,
         redo=wish.redo,
     )
-    return plan, {} if plan.faults else _typed_inputs(plan, job.inputs), options
+    return plan, inputs, options
 
 
 def prepare(
@@ -114,7 +116,7 @@ def prepare(
     if resume := job.wish.resume:
         plan, inputs, options = resume.plan, resume.inputs, resume.options
         targets = options.targets
-        job.plan = plan
+        job.plan, job.accepted = plan, {**plan.defaults, **inputs}
         job.nodes = ancestors(plan.graph, targets, options.given) if targets else set(plan.nodes)
     else:
         plan, inputs, options = _planned(job, folder, file, holding, reuse)

@@ -1,9 +1,13 @@
 """Which earlier answers a run may take: all after an edit, and none if nothing has changed."""
 
+import contextlib
 from dataclasses import replace
+from pathlib import Path
 
+from wireloom import history
+from wireloom.errors import WireloomError
 from wireloom.events import Status
-from wireloom_editor.runs.job import Job
+from wireloom_editor.runs.job import Job, Wish
 
 _RUNS_KEPT = 20
 
@@ -11,7 +15,7 @@ _RUNS_KEPT = 20
 def _meaning(job: Job) -> object:
     """All that can change a result, so not the layout, the notes or the name."""
     graph = replace(job.graph, name="", help="", layout={}, keys={})
-    return graph, job.inputs, job.pins, job.sources
+    return graph, job.accepted, job.pins, job.sources
 
 
 class Reuse:
@@ -23,7 +27,19 @@ class Reuse:
         self._meaning: object = None
         self._drawn: set[tuple[str, int | None]] = set()
 
-    def runs_for(self, job: Job) -> list[int]:
+    def _recall(self, file: Path) -> None:
+        """Start from the file's last run, which may be from another day."""
+        with contextlib.suppress(WireloomError):
+            for row in history.runs(1, str(file)):
+                _, plan, inputs, options, _ = history.resumable(row.id)
+                wish = Wish(targets=tuple(options.targets), sample=options.sample)
+                job = Job(wish, plan.graph, {}, {}, row.id, plan, plan.nodes)
+                job.accepted = {**plan.defaults, **inputs}
+                self.remember(job)
+
+    def runs_for(self, job: Job, file: Path | None) -> list[int]:
+        if file and not self._runs:
+            self._recall(file)
         drawn, sample = self._drawn, job.wish.sample
         unchanged = _meaning(job) == self._meaning and all(
             (name, None) in drawn or (name, sample) in drawn for name in job.nodes

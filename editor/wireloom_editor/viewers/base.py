@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QMimeData, QRectF, Qt, Signal
 from PySide6.QtGui import QDrag, QFontMetrics, QPainter, QPixmap
@@ -38,6 +38,15 @@ class Viewer(QWidget):
 
     def reference(self, keys: Keys) -> str:
         return self.refer(keys) if self.refer else ""
+
+
+class Mode(NamedTuple):
+    """A viewer as the user chooses it. `suits` must be quick for a value of any size."""
+
+    title: str
+    icon: str
+    make: Callable[[], Viewer]
+    suits: Callable[[Any], bool] = lambda _: False
 
 
 def drag_reference(source: QWidget, reference: str) -> None:

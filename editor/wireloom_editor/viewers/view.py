@@ -1,6 +1,5 @@
 """A value in whichever viewer suits it, with tools to switch, copy, save and enlarge."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,10 +7,10 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QDialog, QStackedLayout, QToolButton, QToolTip, QWidget
 
 from wireloom.values import SKIPPED, File, Image, Table
-from wireloom_editor import theme
+from wireloom_editor import features, theme
 from wireloom_editor.bridge import in_background
 from wireloom_editor.viewers import sharing
-from wireloom_editor.viewers.base import Referrer, Viewer
+from wireloom_editor.viewers.base import Mode, Referrer, Viewer
 from wireloom_editor.viewers.files import FileViewer
 from wireloom_editor.viewers.pictures import GalleryViewer, PictureViewer, is_gallery
 from wireloom_editor.viewers.stepper import Stepper
@@ -26,20 +25,24 @@ from wireloom_editor.viewers.text import (
 from wireloom_editor.viewers.tree import TreeViewer
 from wireloom_editor.widgets import Label, column, icon_button, row
 
-_MODES: dict[str, tuple[str, Callable[[], Viewer]]] = {
-    "Markdown": ("heading", MarkdownViewer),
-    "Text": ("type", PlainViewer),
-    "Code": ("code", partial(PlainViewer, mono=True)),
-    "Picture": ("image", PictureViewer),
-    "Gallery": ("images", GalleryViewer),
-    "Table": ("table", TableViewer),
-    "Fields": ("list-tree", TreeViewer),
-    "JSON": ("braces", partial(PlainViewer, mono=True)),
-    "File": ("file", FileViewer),
-    "Bytes": ("binary", BytesViewer),
-}
+_BUILT_IN = (
+    Mode("Markdown", "heading", MarkdownViewer),
+    Mode("Text", "type", PlainViewer),
+    Mode("Code", "code", partial(PlainViewer, mono=True)),
+    Mode("Picture", "image", PictureViewer),
+    Mode("Gallery", "images", GalleryViewer, is_gallery),
+    Mode("Table", "table", TableViewer, is_records),
+    Mode("Fields", "list-tree", TreeViewer),
+    Mode("JSON", "braces", partial(PlainViewer, mono=True)),
+    Mode("File", "file", FileViewer),
+    Mode("Bytes", "binary", BytesViewer),
+)
 _ONLY = {Image: "Picture", File: "File", bytes: "Bytes", Table: "Table"}
 _NOTHING = object()
+
+
+def _modes() -> dict[str, Mode]:
+    return {mode.title: mode for mode in (*features.load(features.VIEWERS), *_BUILT_IN)}
 
 
 def modes_for(value: Any) -> list[str]:
@@ -47,9 +50,10 @@ def modes_for(value: Any) -> list[str]:
     if isinstance(value, str):
         return ["Markdown", "Text"] if looks_like_markdown(value) else ["Text", "Markdown"]
     if isinstance(value, list | dict) and value:
-        first = ["Gallery"] if is_gallery(value) else ["Table"] if is_records(value) else []
-        return [*first, "Fields", "JSON"]
-    return [_ONLY.get(type(value), "Text")]
+        suited = [title for title, mode in _modes().items() if mode.suits(value)]
+        return [*suited, "Fields", "JSON"]
+    special = [mode.title for mode in features.load(features.VIEWERS) if mode.suits(value)]
+    return [*special, _ONLY.get(type(value), "Text")]
 
 
 class ValueView(QWidget):
@@ -114,7 +118,7 @@ class ValueView(QWidget):
 
     def _use(self, mode: str, page: int) -> None:
         if mode not in self._viewers:
-            self._viewers[mode] = _MODES[mode][1]()
+            self._viewers[mode] = _modes()[mode].make()
             self._viewers[mode].opened.connect(self._open)
             self._stack.addWidget(self._viewers[mode])
         self.mode, self._viewers[mode].refer = mode, self._refer
@@ -141,8 +145,8 @@ class ValueView(QWidget):
 
     def _show_tools(self) -> None:
         offered = self._modes if self._modes[1:] else []
-        for mode in sorted(set(offered) - self._switches.keys(), key=list(_MODES).index):
-            made = icon_button(_MODES[mode][0], f"Show as {mode}", partial(self.switch, mode))
+        for mode in sorted(set(offered) - self._switches.keys(), key=list(_modes()).index):
+            made = icon_button(_modes()[mode].icon, f"Show as {mode}", partial(self.switch, mode))
             made.setCheckable(True)
             self._switches[mode] = made
             self._switch_row.addWidget(made)

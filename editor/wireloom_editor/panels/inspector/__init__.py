@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
 
 from wireloom.errors import Fault
 from wireloom.graph import INPUTS, OUTPUTS
+from wireloom_editor import features
 from wireloom_editor.document import Document
 from wireloom_editor.panels.inspector.graph_pages import GraphPage, InputPage, OutputPage
 from wireloom_editor.panels.inspector.node_page import NodePage
@@ -74,6 +75,8 @@ class Inspector(QScrollArea):
         place = focus.accessibleName() if focus and self.isAncestorOf(focus) else None
         if old := self.takeWidget():
             old.deleteLater()
+        for add_section in features.load(features.SECTIONS):
+            add_section(page)
         page.refresh()
         page.setEnabled(not self._document.read_only)
         self.setWidget(page)

@@ -1,12 +1,13 @@
 """The run panel's tabs, and which node they are about."""
 
-from PySide6.QtCore import QModelIndex, QSize, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QSplitter, QStackedLayout, QTabBar, QWidget
 
 from wireloom.events import Status, node_path
-from wireloom_editor import theme
+from wireloom_editor import features, theme
 from wireloom_editor.panels.run.detail import Detail
+from wireloom_editor.panels.run.extra import RunPane
 from wireloom_editor.panels.run.focus import NodePath
 from wireloom_editor.panels.run.history import History
 from wireloom_editor.panels.run.log import RunLog
@@ -51,6 +52,8 @@ class RunPanel(QFrame):
         results.setSizes([200, 800])
         log = _holding(row(self.log, column(self.log.tools, None), margins=6))
         self._pages = QStackedLayout()
+        self._kinds: dict[str, type[RunPane]] = {}
+        self._panes: dict[str, RunPane] = {}
         for page in (results, self.timeline, log, self.history, _empty_page()):
             self._pages.addWidget(page)
         for title in TABS:
@@ -87,6 +90,30 @@ class RunPanel(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._at_once()
+
+    def pane(self, title: str) -> RunPane:
+        """One of `features.PANES`."""
+        if title not in self._panes:
+            self._offer_panes()
+            self._panes[title] = self._kinds[title](self.runs)
+            self._pages.addWidget(self._panes[title])
+        return self._panes[title]
+
+    def turn_to(self, title: str) -> None:
+        self._offer_panes()
+        self.tabs.setCurrentIndex([*TABS, *self._kinds].index(title))
+
+    def _offer_panes(self) -> None:
+        for index, kind in enumerate(features.load(features.PANES), len(TABS)):
+            if kind.title not in self._kinds:
+                self._kinds[kind.title] = kind
+                self.tabs.addTab(kind.title)
+            wanted = kind.is_wanted(self.runs)
+            if not wanted and index == self.tabs.currentIndex():
+                with QSignalBlocker(self.tabs):
+                    self.tabs.setCurrentIndex(0)
+            if wanted != self.tabs.isTabVisible(index):
+                self.tabs.setTabVisible(index, wanted)
 
     def reveal(self, at: str) -> None:
         """Show this very item, round or try."""
@@ -129,11 +156,16 @@ class RunPanel(QFrame):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        runs, tab = self.runs, TABS[self.tabs.currentIndex()]
+        self._offer_panes()
+        runs, tab = self.runs, self.tabs.tabText(self.tabs.currentIndex())
         job, more = runs.results.latest, runs.running
         self.status.refresh()
         empty = job is None and tab != "History" and not (tab == "Results" and runs.pinned)
-        self._pages.setCurrentIndex(len(TABS) if empty else self.tabs.currentIndex())
+        if tab in self._kinds:
+            self._pages.setCurrentWidget(self.pane(tab))
+            self.pane(tab).show_path(self.path)
+        else:
+            self._pages.setCurrentIndex(len(TABS) if empty else self.tabs.currentIndex())
         if tab == "Results" and not empty:
             if self._outdated:
                 self._outdated = False

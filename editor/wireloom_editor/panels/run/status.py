@@ -42,7 +42,7 @@ def _outcome(runs: RunController) -> tuple[tuple[str, str], str]:
 def _progress(state: NodeState | None) -> tuple[float, str] | None:
     if state is None or state.progress is None:
         return None
-    _, done, total, label = state.progress
+    _, done, total, label, _ = state.progress
     return done / total, f"{state.at}: {label or f'{done / total:.0%}'}"
 
 

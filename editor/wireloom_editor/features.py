@@ -1,0 +1,39 @@
+"""Where the editor's larger features join the window.
+
+Each entry is `module:name` within this package. It is imported when its table is first read, so
+a feature may use any part of the editor, and costs nothing at start-up until it is needed.
+"""
+
+import functools
+import pkgutil
+from typing import Any
+
+COMMANDS: tuple[str, ...] = (
+    # Each a tuple of `actions.Command`.
+)
+TAB_SETUPS: tuple[str, ...] = (
+    # Each `(tab)`, called once for a new tab, to connect to its signals.
+)
+OPENERS: tuple[str, ...] = (
+    # Each `(window, path) -> bool`, offered a file that holds no graph. True if it takes it.
+)
+CHECKS: tuple[str, ...] = (
+    # Each `(launch, document, decided)`, before a run. It calls `decided(may_run)`, now or later.
+)
+PANES: tuple[str, ...] = (
+    # Each a `panels.run.extra.RunPane`, for a further tab of the run panel.
+)
+SECTIONS: tuple[str, ...] = (
+    # Each `(page)`, called for a new page of the inspector, to which it may add a section.
+)
+FIELDS: tuple[str, ...] = (
+    # Each `(port) -> type[Field] | None`, asked before the field for the port's type is chosen.
+)
+VIEWERS: tuple[str, ...] = (
+    # Each a `viewers.base.Mode`, which comes first for the values that it suits.
+)
+
+
+@functools.cache
+def load(table: tuple[str, ...]) -> list[Any]:
+    return [pkgutil.resolve_name(f"{__package__}.{entry}") for entry in table]
