@@ -3,7 +3,7 @@
 An item is named as in `layout`: a node by its id, else `inputs.NAME` or `outputs.NAME`.
 """
 
-from collections.abc import Callable, Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -110,20 +110,29 @@ def map_node_refs(node: Node, change: Callable[[Ref], Ref | None]) -> Node:
     return node if changed == node else changed
 
 
-def map_refs(graph: Graph, change: Callable[[Ref], Ref | None]) -> Graph:
+def map_refs(
+    graph: Graph, change: Callable[[Ref], Ref | None], users: Iterable[str] | None = None
+) -> Graph:
+    """`users`, if they are known, are the only nodes with a reference that may change."""
+    nodes = graph.nodes
+    names = nodes if users is None else filter(nodes.__contains__, users)
     return replace(
         graph,
-        nodes={name: map_node_refs(node, change) for name, node in graph.nodes.items()},
+        nodes={**nodes, **{name: map_node_refs(nodes[name], change) for name in names}},
         outputs={name: _map_source(source, change) for name, source in graph.outputs.items()},
     )
 
 
-def remove(graph: Graph, items: Collection[str]) -> Graph:
+def remove(graph: Graph, items: Collection[str], users: Iterable[str] | None = None) -> Graph:
     """Remove items, and whatever refers to them."""
     gone = set(items)
 
     def without(mapping: Mapping[str, T], prefix: str = "") -> dict[str, T]:
-        return {name: value for name, value in mapping.items() if prefix + name not in gone}
+        kept = dict(mapping)
+        for item in gone:
+            if item.startswith(prefix):
+                kept.pop(item.removeprefix(prefix), None)
+        return kept
 
     graph = replace(
         graph,
@@ -132,10 +141,10 @@ def remove(graph: Graph, items: Collection[str]) -> Graph:
         outputs=without(graph.outputs, f"{OUTPUTS}."),
         layout=without(graph.layout),
     )
-    return map_refs(graph, lambda ref: None if item_of(ref) in gone else ref)
+    return map_refs(graph, lambda ref: None if item_of(ref) in gone else ref, users)
 
 
-def rename(graph: Graph, item: str, name: str) -> Graph:
+def rename(graph: Graph, item: str, name: str, users: Iterable[str] | None = None) -> Graph:
     """Give an item a new name (without `inputs.` or `outputs.`). References follow."""
     section, dot, old = item.rpartition(".")
     field = section or "nodes"
@@ -155,4 +164,4 @@ def rename(graph: Graph, item: str, name: str) -> Graph:
 
     changes: dict[str, Any] = {field: renamed(getattr(graph, field), old, name)}
     layout = renamed(graph.layout, item, f"{section}{dot}{name}")
-    return map_refs(replace(graph, layout=layout, **changes), follow)
+    return map_refs(replace(graph, layout=layout, **changes), follow, users)
