@@ -71,14 +71,14 @@ def row_of(entry: Entry) -> Row:
 
 def score(query: str, title: str, details: str = "") -> float:
     """More is better. 0 unless each word is in `details`, or its letters in order in `title`."""
-    title, details, total = title.casefold(), details.casefold(), 1.0
+    title, details, total = title.casefold(), f" {details.casefold()}", 1.0
     for word in query.casefold().split():
         letters = iter(title)
         if word in title:
             total += 4 + 2 * title.startswith(word) + 2 * len(word) / len(title)
         elif all(letter in letters for letter in word):
             total += 1 + 2 * (title[0] == word[0]) + len(word) / len(title)
-        elif word in details:
+        elif (word if len(word) > 2 or not word.isascii() else f" {word}") in details:
             total += 2
         else:
             return 0

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas
 
 _USUAL_HEIGHT = 170
+_EVERYDAY = ("llm", "proc", "image", "template", INPUTS, OUTPUTS)
 
 
 def with_node(graph: Graph, wanted: str, node: Node, at: Point) -> tuple[Graph, str]:
@@ -116,7 +117,7 @@ def _offer(
     take: Callable[[str], object],
 ) -> None:
     def rows(query: str) -> list[Row]:
-        found = search(query, among)
+        found = search(query, sorted(among, key=lambda one: one.type not in _EVERYDAY))
         return [row_of(one)._replace(value=functools.partial(take, one.type)) for one in found]
 
     canvas.picker.offer(heading, rows, canvas.mapFromScene(at))

@@ -63,6 +63,13 @@ class Link:
     ends: tuple[float, float, float, float] = (0, 0, 0, 0)
     hue: str = "slate"
     lost: bool = False
+    lane: float | None = None
+
+
+def _lane(one: Card, other: Card) -> float:
+    """The height at which a wire passes between two cards if there is room, else over both."""
+    upper, lower = (one, other) if one.y < other.y else (other, one)
+    return (lower.y if upper.y + upper.face.height < lower.y - _STUB else upper.y) - _STUB * 0.7
 
 
 @dataclass
@@ -220,7 +227,7 @@ class Board:
         if source is None:
             y = target.y + (end.y if end else HEADER / 2)
             link.ends, link.lost = (target.x - _STUB, y, target.x, y), True
-            link.line = QLineF(*link.ends)
+            link.line, link.lane = QLineF(*link.ends), None
             return
         start = source.face.outputs.get(wire.ref.port)
         link.ends = (
@@ -230,6 +237,7 @@ class Board:
             target.y + (end.y if end else HEADER / 2),
         )
         link.line = QLineF(*link.ends)
+        link.lane = _lane(source, target) if link.ends[2] < link.ends[0] - _STUB else None
         link.hue = theme.type_hue(start.type) if start else "slate"
         link.lost = bool((start and start.lost) or (end and end.lost))
 

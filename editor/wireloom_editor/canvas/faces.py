@@ -1,4 +1,4 @@
-"""What a card says about its node, and where on the card. No fonts are needed to measure it."""
+"""What a card says about its node, and where on the card."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
@@ -7,14 +7,14 @@ from wireloom.graph import CALL_PORT, Control, Graph, Ref, Source
 from wireloom.plan import Described
 from wireloom.values import ANY, CALL, TEXT, Type
 from wireloom_editor import theme
+from wireloom_editor.canvas.lettering import LINE, count_lines
 from wireloom_editor.document import port_of_input
 from wireloom_editor.editing.wires import VALUE
 from wireloom_editor.node_search import category_of
 
 WIDTH, NARROW = 220, 170
-HEADER, ROW, LINE, PAD = 46, 20, 16, 8
-BODY_LINES = 5
-_LETTER = 6.3
+HEADER, ROW, PAD = 46, 20, 8
+BODY_LINES, _INSET = 5, 30
 
 
 class Socket(NamedTuple):
@@ -51,7 +51,8 @@ class Badge(NamedTuple):
 
 
 class Face(NamedTuple):
-    """`height` is without what a run or a fault adds. A `terminal` is a graph's input or output."""
+    """`height` is without what a run or a fault adds. A `terminal` is a graph's input or output.
+    An `offered` node has its `call` wired."""
 
     title: str
     subtitle: str
@@ -64,17 +65,11 @@ class Face(NamedTuple):
     height: float
     terminal: bool = False
     bypassed: bool = False
+    offered: bool = False
 
     @property
     def hue(self) -> str:
         return theme.category_hue(self.category)
-
-
-def count_lines(text: str, width: float, most: int) -> int:
-    """About how many lines the text wraps to."""
-    letters = int((width - 4 * PAD) / _LETTER)
-    lines = [line for line in text[: letters * most * 2].split("\n") if line.strip()]
-    return max(1, min(most, sum(1 + len(line) // letters for line in lines)))
 
 
 def brief(value: Any) -> str:
@@ -128,7 +123,7 @@ def _body(described: Described, main: str, top: float) -> Body | None:
     node = described.node
     if main:
         text = node.values.get(main) or ""
-        lines = count_lines(text, WIDTH, BODY_LINES)
+        lines = count_lines(text, WIDTH - _INSET, BODY_LINES)
         return Body(text, main, f"Double-click to write the {main}", top, lines)
     code = node.keys.get("code")
     if isinstance(code, str):
@@ -145,6 +140,15 @@ def _row(index: int) -> float:
 
 def _field_of(source: Source) -> str | None:
     return f".{'.'.join(source.path)}" if isinstance(source, Ref) and source.path else None
+
+
+def _subtitle(name: str, described: Described) -> str:
+    node = described.node
+    if file := node.keys.get("file"):
+        return f"{node.type} · {file}"
+    if described.type is None or name != node.type:
+        return node.type
+    return described.type.signature.help.partition("\n")[0]
 
 
 def node_face(name: str, described: Described, used: Collection[str], sharers: int) -> Face:
@@ -170,10 +174,9 @@ def node_face(name: str, described: Described, used: Collection[str], sharers: i
     bottom = HEADER + 8 + ROW * max(len(inputs), len(outputs))
     outputs[CALL_PORT] = _CALL_SOCKET
     body = _body(described, main, bottom)
-    detail = node.keys.get("file") if node.keys else None
     return Face(
         name,
-        f"{node.type} · {detail}" if detail else node.type,
+        _subtitle(name, described),
         category_of(described),
         inputs,
         outputs,
@@ -182,6 +185,7 @@ def node_face(name: str, described: Described, used: Collection[str], sharers: i
         WIDTH,
         bottom + (body.height + PAD if body else 0),
         bypassed=described.control.bypass,
+        offered=CALL_PORT in used,
     )
 
 
@@ -190,7 +194,8 @@ def input_face(graph: Graph, name: str) -> Face:
     typed = port.type == TEXT and not port.choices
     text = "" if port.default is None else str(port.default) if typed else brief(port.default)
     hint = "Asked for at each run" if port.required else "Empty"
-    body = Body(text, "default", hint, HEADER, count_lines(text, NARROW, BODY_LINES), typed)
+    lines = count_lines(text, NARROW - _INSET, BODY_LINES)
+    body = Body(text, "default", hint, HEADER, lines, typed)
     outputs = {name: Socket(HEADER / 2, port.type)}
     height = HEADER + body.height + PAD
     return Face(name, f"input · {port.type}", "Input", {}, outputs, body, (), NARROW, height, True)

@@ -1,7 +1,7 @@
 """Text on the canvas. It is only ever drawn as plain text."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
@@ -17,9 +17,9 @@ from PySide6.QtGui import (
 )
 
 from wireloom_editor import theme
-from wireloom_editor.canvas.faces import LINE
 from wireloom_editor.code.highlight import Highlighter, PlaceholderHighlighter, units
 
+LINE = 16
 _BREAK, _FADE = "\u2028", 34
 
 
@@ -31,6 +31,25 @@ def _metrics(size: int, bold: bool) -> QFontMetricsF:
 @functools.lru_cache(maxsize=4096)
 def width_of(text: str, size: int, bold: bool = False) -> float:
     return _metrics(size, bold).horizontalAdvance(text)
+
+
+@functools.cache
+def _letter_widths(size: int) -> Callable[[str], float]:
+    return functools.cache(_metrics(size, False).horizontalAdvance)
+
+
+def count_lines(text: str, width: float, most: int, size: int = 12) -> int:
+    """How many lines the text wraps to. Adding up letters is far quicker than laying it out."""
+    measure, count = _letter_widths(size), 0
+    for line in filter(str.strip, text[: 120 * most].splitlines()):
+        count, used = count + 1, 0.0
+        for word in line.split(" ") if sum(map(measure, line)) > width else ():
+            length = sum(map(measure, word))
+            if used and used + length > width:
+                count, used = count + 1, 0
+            count += int(length // width)
+            used += length % width + measure(" ")
+    return max(1, min(count, most))
 
 
 def draw_label(
@@ -58,9 +77,9 @@ def draw_label(
 @functools.cache
 def _highlighter(language: str) -> tuple[QTextDocument, QSyntaxHighlighter]:
     document = QTextDocument()
-    return document, Highlighter(document, language) if language else PlaceholderHighlighter(
-        document
-    )
+    if language:
+        return document, Highlighter(document, language)
+    return document, PlaceholderHighlighter(document)
 
 
 def _colouring(text: str, language: str) -> list[QTextLayout.FormatRange]:

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from wireloom.errors import Fault, counted
 from wireloom.events import ACTIVE, NodeState, Status
 from wireloom.values import SKIPPED, File, Image, Table, describe
-from wireloom_editor.canvas.faces import LINE, PAD, Badge, Face, count_lines
+from wireloom_editor.canvas.faces import PAD, Badge, Face
+from wireloom_editor.canvas.lettering import LINE, count_lines
 
-RESULT_LINES, FAULT_LINES = 5, 3
+RESULT_LINES, FAULT_LINES = 5, 4
 PICTURE_HEIGHT, STRIP_HEIGHT, CAPTION_HEIGHT = 176, 92, 22
 _SHOWN_PICTURES, _SHOWN_LETTERS = 3, 600
 
@@ -169,16 +170,25 @@ def _of_state(state: NodeState, face: Face) -> Live:
     return Live(label=label, text=state.message[:_SHOWN_LETTERS], tint="faint")
 
 
+def _on_call(state: NodeState, face: Face) -> Live:
+    """Between calls, a node shows how the last one went."""
+    last = _of_state(state.invocations[-1], face) if state.invocations else Live()
+    return last._replace(status=Status.PENDING, label="on call")
+
+
 def live_of(
     face: Face, state: NodeState | None, badges: Sequence[Badge], faults: Sequence[Fault]
 ) -> Live:
     live = Live()
     if state:
-        live = _of_state(state, face)._replace(status=state.status)
+        if face.offered and state.status is Status.WAITING:
+            live = _on_call(state, face)
+        else:
+            live = _of_state(state, face)._replace(status=state.status)
         if state.invocations:
             badges = [*badges, Badge("phone-call", counted(len(state.invocations), "call"), "pink")]
         if live.text and not live.lines:
-            live = live._replace(lines=count_lines(live.text, face.width, RESULT_LINES))
+            live = live._replace(lines=count_lines(live.text, face.width - 24, RESULT_LINES))
         if state.reused:
             badges = [*badges, Badge("recycle", "reused", "success")]
     if faults:
@@ -188,6 +198,6 @@ def live_of(
         )
         paths = [fault.path for fault in faults]
         ports = frozenset(str(path[-1]) for path in paths if path[-2] in ("from", "with"))
-        lines = count_lines(message, face.width - 10, FAULT_LINES)
+        lines = count_lines(message, face.width - 42, FAULT_LINES, 11)
         live = live._replace(fault=message, fault_lines=lines, faulty_ports=ports)
     return live._replace(badges=tuple(badges))

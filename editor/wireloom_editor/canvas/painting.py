@@ -11,7 +11,6 @@ from wireloom.values import Image, Type
 from wireloom_editor import theme
 from wireloom_editor.canvas.faces import (
     HEADER,
-    LINE,
     PAD,
     ROW,
     Badge,
@@ -20,11 +19,13 @@ from wireloom_editor.canvas.faces import (
     Socket,
     brief,
 )
-from wireloom_editor.canvas.lettering import draw_label, draw_lines, width_of
+from wireloom_editor.canvas.lettering import LINE, draw_label, draw_lines, width_of
 from wireloom_editor.canvas.live import CAPTION_HEIGHT, STATUS_LOOKS, Live
 from wireloom_editor.canvas.thumbnails import Thumbnails
 
 RADIUS = 10
+_TITLE_ALONE_BELOW = 0.62
+"""Further out, the title takes the whole header, so that it can still be read."""
 MARGINS = QMarginsF(8, 23, 8, 8)
 """What is painted outside a card: its ports, badges and shadow."""
 NO_PEN, NO_BRUSH = Qt.PenStyle.NoPen, Qt.BrushStyle.NoBrush
@@ -151,12 +152,21 @@ class CardPainter:
         icon = theme.category_icon(face.category)
         theme.draw_icon(painter, icon, tile.adjusted(6, 6, -6, -6), face.hue)
         title_room = subtitle_room = face.width - 47 - 11
-        if (look := STATUS_LOOKS.get(live.status)) and not face.terminal:
+        look = None if face.terminal else STATUS_LOOKS.get(live.status)
+        if look:
             centre, title_room = status_place(face), title_room - 19
             if look[0]:
                 square = QRectF(centre - QPointF(7.5, 7.5), QSizeF(15, 15))
                 theme.draw_icon(painter, look[0], square, look[1])
-            tint = "muted" if live.status is Status.DONE else look[1]
+        zoom = painter.worldTransform().m11()
+        if zoom < _TITLE_ALONE_BELOW:
+            size = min(round(10 / zoom), 30)
+            fitting = int(size * title_room / max(width_of(face.title, size, True), 1))
+            size = min(size, max(fitting, 17))
+            draw_label(painter, face.title, (47, HEADER / 2), title_room, "text", size, bold=True)
+            return
+        if live.label:
+            tint = look[1] if look and live.status is not Status.DONE else "muted"
             at = (face.width - 11, 32)
             subtitle_room -= 6 + draw_label(painter, live.label, at, 70, tint, 11, leftwards=True)
         draw_label(painter, face.title, (47, 16), title_room, "text", 14, bold=True)

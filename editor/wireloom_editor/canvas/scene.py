@@ -24,7 +24,8 @@ from wireloom_editor.document import Document
 if TYPE_CHECKING:
     from wireloom_editor.runs import RunController
 
-OVERVIEW_BELOW = 0.33
+_OVERVIEW_BELOW, _FEW_CARDS = 0.33, 100
+"""Far out, plain shapes stand for the cards. A small graph keeps its cards to half that zoom."""
 _MARGIN = 300
 _SLICE_SECONDS, _BEAT_MS = 0.006, 50
 
@@ -47,7 +48,7 @@ class Scene(QGraphicsScene):
         self.faults = document.faults_by_item()
         self.marked: Link | None = None
         self.lifted: Link | None = None
-        self.zoom, self.density = 1.0, 1.0
+        self.zoom, self.density, self.detailed = 1.0, 1.0, True
         self._decor: dict[str, DecorItem] = {}
         self.selected: set[str] = set()
         self._seen, self._area = QRectF(), QRectF()
@@ -66,10 +67,6 @@ class Scene(QGraphicsScene):
         document.entered_changed.connect(self._follow_entered)
         theme.changed.connect(self._follow_theme)
         self._follow_document()
-
-    @property
-    def detailed(self) -> bool:
-        return self.zoom >= OVERVIEW_BELOW
 
     @property
     def settled(self) -> bool:
@@ -91,6 +88,7 @@ class Scene(QGraphicsScene):
         """Tell the scene what the view shows."""
         rescaled = (zoom, density) != (self.zoom, self.density)
         self._seen, self.zoom, self.density = seen, zoom, density
+        self.detailed = zoom >= _OVERVIEW_BELOW / (2 if len(self.board.cards) <= _FEW_CARDS else 1)
         if not self.detailed:
             self._drop_all()
             return
@@ -253,7 +251,7 @@ class Scene(QGraphicsScene):
         if wire is None:
             wire = self.wires[link] = QGraphicsPathItem()
             self.addItem(wire)
-        wire.setPath(wire_path(link.line))
+        wire.setPath(wire_path(link.line, link.lane))
         self._style_wire(link, wire)
 
     def _style_wires(self, links: Iterable[Link]) -> None:

@@ -108,7 +108,8 @@ class Canvas(View):
         items = self.document.selection
         if items:
             what = items[0] if len(items) == 1 else counted(len(items), "item")
-            self.edit(f"{verb} {what}", lambda graph: decor.remove(graph, set(items)))
+            users = self.board.users(items)
+            self.edit(f"{verb} {what}", lambda graph: decor.remove(graph, set(items), users))
         elif self.stage.marked:
             wiring.remove_wire(self, self.stage.marked)
 

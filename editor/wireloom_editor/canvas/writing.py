@@ -82,8 +82,8 @@ class Writer(QObject):
 
         def renamed(name: str) -> None:
             if name != old:
-                new = [section + dot + name]
-                canvas.edit(f"Rename {old}", lambda graph: edits.rename(graph, item, name), new)
+                new, users = [section + dot + name], {name, *canvas.board.users([item])}
+                canvas.edit(f"Rename {old}", lambda it: edits.rename(it, item, name, users), new)
 
         def titled(title: str) -> None:
             if title != canvas.board.decor[item].text:

@@ -62,10 +62,10 @@ def put(graph: Graph, item: str, **changes: Any) -> Graph:
     return with_specs(graph, section, {**entries, name: spec})
 
 
-def remove(graph: Graph, items: Collection[str]) -> Graph:
-    """Remove items of any kind, and whatever refers to them."""
+def remove(graph: Graph, items: Collection[str], users: Collection[str]) -> Graph:
+    """Remove items of any kind, and the references to them that `users` hold."""
     for section in TEXT_KEYS:
         entries = specs(graph, section).items()
         kept = {name: spec for name, spec in entries if f"{section}.{name}" not in items}
         graph = with_specs(graph, section, kept)
-    return edits.remove(graph, items)
+    return edits.remove(graph, items, users)
