@@ -1,9 +1,18 @@
 """The built-in pack. Its modules import their libraries only when a node runs."""
 
 from wireloom.pack import Pack
-from wireloom_nodes import conversation, data, image, llm, proc, spawn, tools
+from wireloom_nodes import conversation, data, image, importers, llm, proc, spawn, tools
 
-_PARTS = (llm.pack, conversation.pack, tools.pack, proc.pack, spawn.pack, image.pack, data.pack)
+_PARTS = (
+    llm.pack,
+    conversation.pack,
+    tools.pack,
+    proc.pack,
+    spawn.pack,
+    image.pack,
+    data.pack,
+    importers.pack,
+)
 
 pack = Pack(
     nodes=[node for part in _PARTS for node in part.nodes],

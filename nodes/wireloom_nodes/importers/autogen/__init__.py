@@ -1,0 +1,2 @@
+def translate(data, name):
+    return None
