@@ -6,6 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def bundled(folder: str) -> Path:
@@ -18,27 +19,39 @@ def bundled(folder: str) -> Path:
 
 
 @contextmanager
-def _staged(path: Path, data: bytes, sync: bool) -> Iterator[Path]:
+def _temporary_beside(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
-        with temporary.open("xb") as file:
-            file.write(data)
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
         yield temporary
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def write_atomic(path: Path, data: bytes, *, sync: bool = True) -> None:
+@contextmanager
+def _filling(path: Path, sync: bool) -> Iterator[BinaryIO]:
+    with path.open("xb") as file:
+        yield file
+        if sync:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+@contextmanager
+def replacing(path: Path, *, sync: bool = True) -> Iterator[BinaryIO]:
     """Replace the file whole or not at all. It keeps its permissions, and a link stays a link."""
     path = path.resolve()
-    with _staged(path, data, sync) as temporary:
+    with _temporary_beside(path) as temporary:
+        with _filling(temporary, sync) as file:
+            yield file
         if path.exists():
             temporary.chmod(stat.S_IMODE(path.stat().st_mode))
         temporary.replace(path)
+
+
+def write_atomic(path: Path, data: bytes, *, sync: bool = True) -> None:
+    with replacing(path, sync=sync) as file:
+        file.write(data)
 
 
 def write_new(path: Path, data: bytes, *, accept_same: bool = False) -> Path:
@@ -46,7 +59,9 @@ def write_new(path: Path, data: bytes, *, accept_same: bool = False) -> Path:
 
     With `accept_same`, a file that already holds these bytes counts as written.
     """
-    with _staged(path, data, sync=True) as temporary:
+    with _temporary_beside(path) as temporary:
+        with _filling(temporary, sync=True) as file:
+            file.write(data)
         for number in itertools.count(1):
             name = path if number == 1 else path.with_stem(f"{path.stem}-{number}")
             try:

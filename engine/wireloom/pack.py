@@ -157,7 +157,10 @@ class Context(Services, Protocol):
         """A person's answer, as a step: text, or data that fits `schema`. Ask one at a time."""
 
     def of_run(self, make: Callable[[], T]) -> T:
-        """The one object from `make` in this run. It is not recorded: resume starts a new one."""
+        """The one object from `make` in this run. It is not recorded: resume starts a new one.
+
+        If it has an async `close`, that is awaited when the run ends.
+        """
 
     async def thread(self, function: Callable[..., T], *arguments: Any) -> T:
         """Run blocking code off the loop. Stop abandons it."""

@@ -177,6 +177,10 @@ class Run:
                 status, outputs, failures = Status.FAILED, error.outputs, error.failures
             except asyncio.CancelledError:
                 pass
+        closing = [one.close() for one in shared.objects.values() if hasattr(one, "close")]
+        if closing:
+            self._task = None
+            await asyncio.gather(*closing, return_exceptions=True)
         if self._broken:
             status, failures = Status.FAILED, [Failure("", self._broken), *failures]
         outputs = {name: fill_gaps(value) for name, value in outputs.items()}
