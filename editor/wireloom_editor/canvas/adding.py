@@ -1,6 +1,7 @@
 """New cards: from the search, at the end of a wire, or in the middle of one."""
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
 
 _USUAL_HEIGHT = 170
 _EVERYDAY = ("llm", "proc", "image", "template", INPUTS, OUTPUTS)
+
+
+def name_from(words: str, otherwise: str) -> str:
+    return re.sub(r"\W+", "_", words).strip("_") or otherwise
 
 
 def with_node(graph: Graph, wanted: str, node: Node, at: Point) -> tuple[Graph, str]:

@@ -1,19 +1,20 @@
 """Agents on the canvas: collapsing, expanding, entering, and parting one from its sharers."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wireloom.catalog import AGENT_PREFIX, library
-from wireloom.errors import WireloomError
+from wireloom.errors import WireloomError, counted
 from wireloom.export import export
-from wireloom.graph import CALL_PORT, Graph, Ref, check_name, edits
+from wireloom.graph import CALL_PORT, Graph, Ref, edits
 from wireloom.plan import Plan
+from wireloom_editor.canvas.adding import name_from
 from wireloom_editor.canvas.clipboard import as_guest, visible_agents
 from wireloom_editor.canvas.faces import WIDTH
 from wireloom_editor.document import Document, Level
 from wireloom_editor.editing import agents, fragments, nesting
+from wireloom_editor.listing import Row
 
 if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas
@@ -41,16 +42,16 @@ def collapse(canvas: "Canvas") -> None:
     first_outputs = [(name, next(iter(board.cards[name].face.outputs))) for name in last]
     results = [Ref(name, port) for name, port in first_outputs if port != CALL_PORT]
 
-    def named(name: str) -> None:
+    def rows(typed: str) -> list[Row]:
+        name = edits.free_name(name_from(typed, "agent"), taken)
+
         def change(graph: Graph) -> Graph:
-            check_name(name)
-            if edits.free_name(name, taken) != name:
-                raise WireloomError(f"The name '{name}' is taken. Choose another.")
             return agents.collapse(graph, names, name, document.type_of, results)
 
-        canvas.edit(f"Collapse into {name}", change, [name])
+        label, detail = f"Collapse into {name}", f"{counted(len(names), 'node')} will be inside it."
+        return [Row(label, lambda: canvas.edit(label, change, [name]), detail, "boxes", "orange")]
 
-    canvas.writer.ask_name("Name of the agent", edits.free_name("agent", taken), names[0], named)
+    canvas.picker.offer("Name of the agent", rows, canvas.point_of(names[0]), "Type a name")
 
 
 def _portable(document: Document, agent: Plan, folder: Path) -> Graph:
@@ -128,7 +129,7 @@ def separate(canvas: "Canvas") -> None:
     node, here = level.graph.nodes[name], level.home or ()
     agent, home = level.scope.describe(node).agent, nesting.home_of(root, here, node.type)
     assert agent is not None
-    wanted = home[-1] if home else re.sub(r"\W+", "_", agent.name)
+    wanted = home[-1] if home else name_from(agent.name, "agent")
     owner = home[:-1] if home else here
     copy = _portable(document, agent, document.folder)
     new = edits.free_name(wanted, {*_taken(document), *copy.agents})

@@ -54,6 +54,12 @@ def _nudge(canvas: "Canvas", dx: int, dy: int) -> None:
     canvas.bring_into_view(board.bounds(selection))
 
 
+def _grow(canvas: "Canvas", item: str, dx: int, dy: int) -> None:
+    width, height = canvas.board.decor[item].size
+    size = [max(width + dx, decor.SMALLEST[0]), max(height + dy, decor.SMALLEST[1])]
+    canvas.document.edit("Resize", decor.put(canvas.graph, item, size=size), merge=("grow", item))
+
+
 def _frame(members: list[Box]) -> Box:
     whole, top = arrange.around(members), GROUP_TITLE + _GROUP_MARGIN
     x, y = on_grid(whole.x - _GROUP_MARGIN), on_grid(whole.y - top)
@@ -160,11 +166,15 @@ def _neighbour(canvas: "Canvas", direction: QPointF) -> str | None:
 
 
 def steer(canvas: "Canvas", arrow: int, keys: Qt.KeyboardModifier) -> None:
-    """An arrow selects the next item, with Ctrl as well as the others. With Shift it moves them."""
+    """An arrow selects the next item, with Ctrl as well as the others. With Shift it moves them,
+    and with both it resizes a note or group."""
     (dx, dy), selection = ARROWS[arrow], canvas.document.selection
-    if keys & Qt.KeyboardModifier.ShiftModifier and selection:
+    shift, control = keys & keys.ShiftModifier, keys & keys.ControlModifier
+    if shift and control and selection and selection[-1] in canvas.board.decor:
+        _grow(canvas, selection[-1], dx * layout.GRID, dy * layout.GRID)
+    elif shift and selection:
         _nudge(canvas, dx * layout.GRID, dy * layout.GRID)
     elif item := _neighbour(canvas, QPointF(dx, dy)):
-        kept = selection if keys & Qt.KeyboardModifier.ControlModifier else ()
+        kept = selection if control else ()
         canvas.document.select([*(one for one in kept if one != item), item])
         canvas.bring_into_view(canvas.board.rects[item])

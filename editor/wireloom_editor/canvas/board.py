@@ -15,7 +15,7 @@ from wireloom.values import ANY, IMAGE
 from wireloom_editor import theme
 from wireloom_editor.canvas import faces
 from wireloom_editor.canvas.faces import HEADER, WIDTH, Face
-from wireloom_editor.document import Document
+from wireloom_editor.document import Document, has_item
 from wireloom_editor.editing import arrange, decor, nesting
 from wireloom_editor.editing.arrange import Box
 from wireloom_editor.editing.wires import OUTPUT_PREFIX, VALUE, Wire, control_wires, wires_into
@@ -144,10 +144,8 @@ class Board:
 
     def pinned(self, graph: Graph) -> Graph:
         """The graph with each guessed place written down, so that it opens again as it looks."""
-        layout, rects = graph.layout, self.rects
-        loose = {
-            item: at for item, at in self.guessed.items() if item not in layout and item in rects
-        }
+        unplaced = _dropped(self.guessed, graph.layout)
+        loose = {item: self.guessed[item] for item in unplaced if has_item(graph, item)}
         return edits.move(graph, loose) if loose else graph
 
     def with_members(self, items: Iterable[str]) -> list[str]:
@@ -291,7 +289,7 @@ class Board:
                 source = graph.outputs[name := item.removeprefix(OUTPUT_PREFIX)]
                 face = faces.output_face(name, document.type_of(source) if source else ANY)
             else:
-                face = faces.input_face(graph, item.partition(".")[2])
+                face = faces.input_face(graph, item.partition(".")[2], bool(document.entered))
             self._set_face(item, face, changes)
 
     def _set_face(self, item: str, face: Face, changes: Changes) -> None:

@@ -138,6 +138,8 @@ COMMANDS = (
              "I", _editable(_one_card), "arrow-right-to-line", "wire"),
     _command("node.unwire", "Remove a wire…", wiring.choose_unwire, "U", _editable(_one_card),
              "unplug", "wire"),
+    _command("node.splice", "Insert a node into a wire…", wiring.choose_splice, "S",
+             _editable(_one_card), "between-vertical-start", "wire"),
     _command("node.collapse", "Collapse into an agent…", agents.collapse, "Ctrl+Shift+G",
              _editable(_some), "boxes", "agent"),
     _command("node.expand", "Expand the agent", agents.expand, "Ctrl+Alt+G", _editable(_one_agent),

@@ -1,7 +1,6 @@
 """What is dragged in from elsewhere: a node type, a field of a result, files, or a graph's text."""
 
 import contextlib
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,14 +11,13 @@ from wireloom.errors import WireloomError
 from wireloom.formats import SUFFIXES, read_graph
 from wireloom.graph import Node, Ref
 from wireloom.layout import GAP_Y
-from wireloom.values import ANY, Type, list_of
 from wireloom_editor import theme
-from wireloom_editor.canvas import adding, clipboard
+from wireloom_editor.canvas import adding, clipboard, wiring
 from wireloom_editor.canvas.board import Link
 from wireloom_editor.canvas.faces import WIDTH
 from wireloom_editor.canvas.gestures import SPLICE_REACH, Gesture, Keys
 from wireloom_editor.canvas.hits import link_at
-from wireloom_editor.canvas.loose import End, Loose
+from wireloom_editor.canvas.loose import End
 from wireloom_editor.canvas.painting import RADIUS, draw_box
 from wireloom_editor.canvas.wire_drag import WireDrag
 from wireloom_editor.listing import Row
@@ -103,7 +101,7 @@ class _FileDrop(_Drop):
     def _add(self) -> None:
         graph, (x, y), names = self.canvas.graph, adding.held_at(self.at), list[str]()
         for path in self._paths:
-            wanted = re.sub(r"\W+", "_", path.stem).strip("_") or "file"
+            wanted = adding.name_from(path.stem, "file")
             graph, name = adding.with_node(graph, wanted, self._reader(path), (x, y))
             names.append(name)
             y += _GHOST_HEIGHT + 2 * GAP_Y
@@ -133,16 +131,6 @@ class _FileDrop(_Drop):
         canvas.picker.offer(f"{path.name} is a graph", rows, canvas.mapFromScene(self.at))
 
 
-def _seen_type(canvas: "Canvas", end: End) -> Type | None:
-    """A field has no declared type, but the result it was dragged from shows if it is a list."""
-    state = canvas.stage.state_of(end.item)
-    outputs = (state and state.outputs) or {}
-    with contextlib.suppress(WireloomError):
-        if end.path and end.port in outputs and isinstance(end.ref.follow(outputs[end.port]), list):
-            return list_of(ANY)
-    return None
-
-
 def gesture_for(canvas: "Canvas", data: QMimeData, at: QPointF) -> Gesture | None:
     def text(kind: str) -> str:
         return bytes(data.data(kind).data()).decode(errors="replace")
@@ -153,7 +141,7 @@ def gesture_for(canvas: "Canvas", data: QMimeData, at: QPointF) -> Gesture | Non
         end = End.of(Ref.parse(text(REF_MIME)))
         if end.item not in canvas.board.cards:
             return None
-        drag = WireDrag(canvas, at, Loose(canvas.document, end, kind=_seen_type(canvas, end)))
+        drag = WireDrag(canvas, at, wiring.hold(canvas, end))
         drag.scrolls = False
         return drag
     if paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:

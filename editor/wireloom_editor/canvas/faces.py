@@ -189,11 +189,12 @@ def node_face(name: str, described: Described, used: Collection[str], sharers: i
     )
 
 
-def input_face(graph: Graph, name: str) -> Face:
+def input_face(graph: Graph, name: str, in_agent: bool) -> Face:
     port = port_of_input(graph, name)
     typed = port.type == TEXT and not port.choices
     text = "" if port.default is None else str(port.default) if typed else brief(port.default)
-    hint = "Asked for at each run" if port.required else "Empty"
+    hint = "Given from outside" if in_agent else "Asked for at each run"
+    hint = hint if port.required else "Empty"
     lines = count_lines(text, NARROW - _INSET, BODY_LINES)
     body = Body(text, "default", hint, HEADER, lines, typed)
     outputs = {name: Socket(HEADER / 2, port.type)}

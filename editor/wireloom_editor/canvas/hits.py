@@ -10,6 +10,8 @@ from wireloom.graph import CALL_PORT
 from wireloom_editor.canvas.board import Card, Link
 from wireloom_editor.canvas.faces import HEADER, PAD, ROW, Body, brief
 from wireloom_editor.canvas.items import GRIP, GROUP_TITLE
+from wireloom_editor.canvas.lettering import LINE
+from wireloom_editor.canvas.live import Live
 from wireloom_editor.canvas.scene import Scene
 from wireloom_editor.editing.decor import GROUPS
 
@@ -22,38 +24,49 @@ class Part(Enum):
     TITLE = auto()
     TEXT = auto()
     ROW = auto()
+    RESULT = auto()
     REST = auto()
     GRIP = auto()
     WIRE = auto()
 
 
 class Hit(NamedTuple):
-    """A ROW is the label of a port, and a PORT the mark at the card's edge."""
+    """A ROW is the label of a port, and a PORT the mark at the card's edge.
+
+    The mark beside a field of a result is a PORT with a `path`. `y` is its height in the scene.
+    """
 
     part: Part = Part.NOTHING
     item: str = ""
     port: str = ""
     output: bool = False
     link: Link | None = None
+    path: tuple[str, ...] = ()
+    y: float = 0
 
 
 def body_rect(card: Card, body: Body) -> QRectF:
     return QRectF(card.x + PAD, card.y + body.top, card.face.width - 2 * PAD, body.height)
 
 
-def _on_card(card: Card, at: QPointF, reach: float) -> Hit | None:
+def _on_card(card: Card, live: Live, at: QPointF, reach: float) -> Hit | None:
     face, x, y = card.face, at.x() - card.x, at.y() - card.y
     output = x > face.width * 0.62
     sockets = face.outputs if output else face.inputs
     row = next((name for name, one in sockets.items() if abs(one.y - y) <= ROW / 2), None)
     if row is not None and abs(x - face.width * output) <= reach:
-        return Hit(Part.PORT, card.item, row, output)
+        return Hit(Part.PORT, card.item, row, output, y=card.y + sockets[row].y)
+    for (port, key), down in live.field_rows(face).items() if abs(x - face.width) <= reach else ():
+        if abs(y - down) <= LINE / 2:
+            return Hit(Part.PORT, card.item, port, True, path=(key,), y=card.y + down)
     if not card.rect.contains(at):
         return None
     if y < HEADER:
         return Hit(Part.TITLE, card.item)
     if row is not None:
         return Hit(Part.ROW, card.item, row, output)
+    if face.height < y < face.height + live.result_height:
+        return Hit(Part.RESULT, card.item)
     on_text = face.body and body_rect(card, face.body).contains(at)
     return Hit(Part.TEXT if on_text else Part.REST, card.item)
 
@@ -80,7 +93,7 @@ def hit_at(stage: Scene, at: QPointF) -> Hit:
     if stage.detailed:
         reach = min(_PORT_REACH / min(stage.zoom, 1), 22)
         for shown in sorted(stage.cards.values(), key=lambda one: one.zValue())[::-1]:
-            if hit := _on_card(shown.card, at, reach):
+            if hit := _on_card(shown.card, shown.live, at, reach):
                 return hit
         if link := link_at(stage, at):
             return Hit(Part.WIRE, link=link)
@@ -126,6 +139,8 @@ def summary(stage: Scene, item: str) -> str:
     lines = [f"{face.title}: {face.subtitle}", ", ".join(badge.text for badge in badges)]
     if state:
         lines.append(f"{state.status} {state.message[:600]}".strip())
+    if state and shown and not state.message:
+        lines.append(shown.live.text)
     lines += [fault.message[:600] for fault in stage.faults.get(item, ())[:5]]
     return "\n".join(filter(None, lines))
 
@@ -133,6 +148,8 @@ def summary(stage: Scene, item: str) -> str:
 def tip_for(stage: Scene, hit: Hit) -> str:
     if hit.link:
         return str(hit.link.wire)
+    if hit.path:
+        return f"Drag to wire just {hit.port}.{hit.path[0]}"
     if hit.part in (Part.PORT, Part.ROW):
         return _port_tip(stage, hit)
     return summary(stage, hit.item) if hit.item in stage.board.cards else ""

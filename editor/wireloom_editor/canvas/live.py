@@ -11,7 +11,7 @@ from wireloom.values import SKIPPED, File, Image, Table, describe
 from wireloom_editor.canvas.faces import PAD, Badge, Face
 from wireloom_editor.canvas.lettering import LINE, count_lines
 
-RESULT_LINES, FAULT_LINES = 5, 4
+RESULT_LINES, FIELD_LINES, FAULT_LINES = 5, 6, 4
 PICTURE_HEIGHT, STRIP_HEIGHT, CAPTION_HEIGHT = 176, 92, 22
 _SHOWN_PICTURES, _SHOWN_LETTERS = 3, 600
 
@@ -31,7 +31,7 @@ class Live(NamedTuple):
     """`label` stands by the status, and `caption` over the text or pictures.
 
     A `streaming` text shows its end, and `rows` do not wrap. `share` is how much of the work is
-    done, if that is known.
+    done, if that is known. `fields` has the port and key of each row that shows part of an object.
     """
 
     status: Status = Status.PENDING
@@ -43,6 +43,7 @@ class Live(NamedTuple):
     lines: int = 0
     streaming: bool = False
     rows: bool = False
+    fields: tuple[tuple[str, str], ...] = ()
     pictures: tuple[Image, ...] = ()
     badges: tuple[Badge, ...] = ()
     fault: str = ""
@@ -59,6 +60,15 @@ class Live(NamedTuple):
         pictures = (0, PICTURE_HEIGHT, STRIP_HEIGHT)[min(len(self.pictures), 2)]
         content = CAPTION_HEIGHT * bool(self.caption) + self.lines * LINE + pictures
         return content + 2 * PAD if content else 0
+
+    def field_rows(self, face: Face) -> dict[tuple[str, str], float]:
+        """The fields that a wire can start from, and how far down the card each is."""
+        top = face.height + PAD + CAPTION_HEIGHT * bool(self.caption) + LINE / 2
+        return {
+            (port, key): top + LINE * row
+            for row, (port, key) in enumerate(self.fields)
+            if key and key == key.strip() and "." not in key
+        }
 
     @property
     def fault_height(self) -> float:
@@ -92,7 +102,7 @@ def _one_line(value: Any, depth: int = 0) -> str:
     return "skipped" if value is SKIPPED else describe(value)
 
 
-def _preview(value: Any) -> Live:
+def _preview(port: str, value: Any) -> Live:
     """The start of a value. The time that takes does not grow with the value."""
     rows: Sequence[Any]
     match value:
@@ -108,18 +118,31 @@ def _preview(value: Any) -> Live:
             if pictures := [item for item in value[:20] if isinstance(item, Image)]:
                 return Live(caption=caption, pictures=tuple(pictures[:_SHOWN_PICTURES]))
         case dict() if value:
-            caption, rows = "", [dict([pair]) for pair in itertools.islice(value.items(), 5)]
+            pairs = list(itertools.islice(value.items(), FIELD_LINES))
+            text = "\n".join(f"{_one_line(key) or '“”'}: {_one_line(one, 1)}" for key, one in pairs)
+            caption = counted(len(value), "field") if len(value) > len(pairs) else ""
+            fields = tuple((port, str(key)) for key, _ in pairs)
+            return Live(caption=caption, text=text, lines=len(pairs), rows=True, fields=fields)
         case _:
             return Live(text=_one_line(value) or "{}")
-    return Live(caption=caption, text="\n".join(map(_one_line, rows)), lines=len(rows), rows=True)
+    return Live(
+        caption=caption,
+        text="\n".join(_one_line(row) or "“”" for row in rows),
+        lines=len(rows),
+        rows=True,
+    )
 
 
 def _result(state: NodeState, face: Face) -> Live:
-    values = [value for value in (state.outputs or {}).values() if value is not SKIPPED]
-    previews = [_preview(value) for value in values[:6]]
+    outputs = [pair for pair in (state.outputs or {}).items() if pair[1] is not SKIPPED]
+    previews = [_preview(*pair) for pair in outputs[:6]]
+    if previews[1:] and previews[0].text.startswith("{") and previews[1].fields:
+        del previews[0]  # It is the same object, as text.
     shown = next((one for one in previews if one.pictures), previews[0] if previews else Live())
     if face.terminal and face.body and face.body.text.strip()[:_SHOWN_LETTERS] == shown.text:
         return Live()
+    if not any(port in face.outputs for port, _ in shown.fields):
+        shown = shown._replace(fields=())
     if state.items_failed:
         caption = f"{counted(state.items or 0, 'item')} · {state.items_failed:,} failed"
         return shown._replace(caption=caption)

@@ -116,6 +116,10 @@ class CardPainter:
         for output, sockets in ((False, face.inputs), (True, face.outputs)):
             for name, socket in sockets.items():
                 self._port(name, socket, output)
+        painter.setPen(QPen(theme.colour("cyan"), 1.2))
+        painter.setBrush(theme.colour("card"))
+        for y in live.field_rows(face).values():
+            painter.drawEllipse(QPointF(face.width, y), 3, 3)
         self._badges([*live.badges, *face.badges])
 
     def _frame(self, selected: bool) -> None:

@@ -44,10 +44,13 @@ class Picker(QFrame):
         self.listing.chosen.connect(self._choose)
         self.hide()
 
-    def offer(self, heading: str, rows: Rows | Sequence[Row], at: QPoint) -> None:
+    def offer(
+        self, heading: str, rows: Rows | Sequence[Row], at: QPoint, hint: str = "Type to search"
+    ) -> None:
         self._rows = rows if callable(rows) else lambda query: matching(query, rows)
         self._heading.setText(heading)
         self.search.setAccessibleName(heading)
+        self.search.setPlaceholderText(hint)
         self.search.clear()
         self.show()
         self.raise_()

@@ -153,7 +153,7 @@ class Pointer(QObject):
         hit = hit_at(canvas.stage, at)
         if hit.item:
             self.document.select([hit.item])
-            canvas.open_item(hit.item, hit.part)
+            canvas.open_item(hit.item, hit.part, "" if hit.output else hit.port)
         else:
             adding.search_at(canvas, at, hit.link)
 
@@ -169,4 +169,5 @@ class Pointer(QObject):
         elif hit.part is Part.PORT:
             painter.setBrush(NO_BRUSH)
             painter.setPen(QPen(theme.colour("accent"), 1.5))
-            painter.drawEllipse(self.canvas.board.cards[hit.item].port(hit.port, hit.output), 9, 9)
+            x = self.canvas.board.cards[hit.item].port(hit.port, hit.output).x()
+            painter.drawEllipse(QPointF(x, hit.y), 9, 9)

@@ -43,10 +43,13 @@ _HOW = "Tab adds a node, the arrow keys select, Enter edits, W wires and F1 list
 
 
 class Canvas(View):
-    """`edit_requested` names an item that cannot be edited on its card, `open_requested` a graph
-    file, and `menu_requested` a point of the screen."""
+    """`edit_requested` names an item that cannot be edited on its card, `port_requested` an input
+    of the selected node, `open_requested` a graph file, and `menu_requested` a point of the screen.
+    `result_requested` asks for the selected item's result in full."""
 
     edit_requested = Signal(str)
+    port_requested = Signal(str)
+    result_requested = Signal()
     open_requested = Signal(Path)
     menu_requested = Signal(QPoint)
 
@@ -113,11 +116,15 @@ class Canvas(View):
         elif self.stage.marked:
             wiring.remove_wire(self, self.stage.marked)
 
-    def open_item(self, item: str, part: Part = Part.TEXT) -> None:
+    def open_item(self, item: str, part: Part = Part.TEXT, port: str = "") -> None:
         """What a double click on that part of it does."""
         document, card = self.document, self.board.cards.get(item)
         body = card.face.body if card and part is Part.TEXT else None
-        if agents.selected_agent(document) and not body:
+        if part is Part.RESULT:
+            self.result_requested.emit()
+        elif port and item in document.graph.nodes:
+            self.port_requested.emit(port)
+        elif agents.selected_agent(document) and not body:
             agents.enter(self)
         elif document.read_only:
             self.edit_requested.emit(item)

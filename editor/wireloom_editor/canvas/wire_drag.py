@@ -32,6 +32,7 @@ class WireDrag(Gesture):
     ) -> None:
         super().__init__(canvas, start)
         self.loose, self.lifted = loose, lifted
+        self.root = self.board.cards[loose.held.item].port(loose.held.port, loose.held.output)
         self.end: End | None = None
         self.item = self.refusal = ""
         self._open: dict[Card, tuple[bool, list[str]]] = {}
@@ -45,7 +46,11 @@ class WireDrag(Gesture):
             if link.wire.port == hit.port and not link.wire.control and link.source in board.cards:
                 rest = wires.disconnect(document.graph, link.wire)
                 return cls(canvas, start, Loose(document, End.of(link.wire.ref), rest), link)
-        return cls(canvas, start, Loose(document, End(hit.item, hit.port, hit.output)))
+        drag = cls(
+            canvas, start, wiring.hold(canvas, End(hit.item, hit.port, hit.output, hit.path))
+        )
+        drag.root.setY(hit.y)
+        return drag
 
     def move(self, keys: Keys) -> None:
         hit, loose = hit_at(self.stage, self.at), self.loose
@@ -55,7 +60,7 @@ class WireDrag(Gesture):
             return
         facing = hit.part is Part.ROW and hit.output != loose.held.output
         if hit.part is Part.PORT or facing:
-            self.end = End(hit.item, hit.port, hit.output)
+            self.end = End(hit.item, hit.port, hit.output, hit.path)
         else:
             fills = loose.placeholder(hit.item) if hit.part is Part.TEXT else None
             self.end = fills or loose.obvious(hit.item)
@@ -68,7 +73,8 @@ class WireDrag(Gesture):
     def finish(self) -> None:
         canvas, loose, lifted, end = self.canvas, self.loose, self.lifted, self.end
         self.cancel()
-        if self.item == loose.held.item or (lifted and end == End(*lifted.wire[1:3])):
+        put_back = lifted and end == End(lifted.wire.item, lifted.wire.port)
+        if self.item == loose.held.item or put_back:
             return
         if self.refusal:
             self.document.notice.emit(self.refusal)
@@ -113,7 +119,7 @@ class WireDrag(Gesture):
         tip = self.at
         if end and not self.refusal and not end.fills:
             tip = cards[end.item].port(end.port, end.output)
-        root = cards[held.item].port(held.port, held.output)
+        root = self.root
         painter.setBrush(NO_BRUSH)
         painter.setPen(QPen(theme.colour(hue), 2.5, c=Qt.PenCapStyle.RoundCap))
         painter.drawPath(wire_path(QLineF(root, tip) if held.output else QLineF(tip, root)))

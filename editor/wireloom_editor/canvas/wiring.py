@@ -1,11 +1,14 @@
 """Wiring by choosing from lists: where a drop leaves a doubt, and from the keyboard."""
 
+import contextlib
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLineF, QPoint, QPointF
 
 from wireloom.errors import WireloomError
+from wireloom.values import ANY, list_of
 from wireloom_editor import theme
 from wireloom_editor.canvas import adding
 from wireloom_editor.canvas.board import Link
@@ -19,6 +22,16 @@ if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas
 
 _NEAREST = 30
+
+
+def hold(canvas: "Canvas", end: End) -> Loose:
+    """A field has no declared type, but the result that it is part of shows if it is a list."""
+    state = canvas.stage.state_of(end.item)
+    outputs = (state and state.outputs) or {}
+    with contextlib.suppress(WireloomError):
+        if end.path and end.port in outputs and isinstance(end.ref.follow(outputs[end.port]), list):
+            return Loose(canvas.document, end, kind=list_of(ANY))
+    return Loose(canvas.document, end)
 
 
 def words_for(loose: Loose, end: End) -> str:
@@ -76,7 +89,7 @@ def offer_ends(canvas: "Canvas", loose: Loose, item: str, at: QPointF) -> None:
 
 
 def _offer_partners(canvas: "Canvas", held: End) -> None:
-    loose, rects = Loose(canvas.document, held), canvas.board.rects
+    loose, rects = hold(canvas, held), canvas.board.rects
     here = rects[held.item].center()
     items = sorted(canvas.board.cards, key=lambda item: QLineF(here, rects[item].center()).length())
     new = Row("A new node…", lambda: adding.search_for(canvas, loose), icon="plus")
@@ -100,6 +113,8 @@ def choose_wire(canvas: "Canvas", output: bool) -> None:
     if not face.terminal and not output:
         ports = list(dict.fromkeys([*ports, *document.describe(item).signature.inputs]))
     ends = [End(item, port, output) for port in ports]
+    if output and (shown := canvas.stage.cards.get(item)):
+        ends += [End(item, port, True, (key,)) for port, key in shown.live.field_rows(face)]
     if not ends:
         raise WireloomError(f"{item} has no {'output' if output else 'input'}.")
     if len(ends) == 1:
@@ -107,7 +122,13 @@ def choose_wire(canvas: "Canvas", output: bool) -> None:
         return
     types = Loose(document, ends[0])
     rows = [
-        _row(types, end, end.port, functools.partial(_offer_partners, canvas, end)) for end in ends
+        _row(
+            types,
+            end,
+            ".".join((end.port, *end.path)),
+            functools.partial(_offer_partners, canvas, end),
+        )
+        for end in ends
     ]
     heading = f"Wire which {'output' if output else 'input'} of {item}?"
     canvas.picker.offer(heading, rows, _beside(canvas, item))
@@ -117,17 +138,29 @@ def remove_wire(canvas: "Canvas", link: Link) -> None:
     canvas.edit(f"Remove {link.wire}", lambda graph: wires.disconnect(graph, link.wire))
 
 
-def choose_unwire(canvas: "Canvas") -> None:
+def _offer_wires(canvas: "Canvas", heading: str, icon: str, take: Callable[[Link], object]) -> None:
     item = canvas.document.selection[0]
     rows = [
         Row(
             str(link.wire),
-            functools.partial(remove_wire, canvas, link),
-            icon="unplug",
+            functools.partial(take, link),
+            icon=icon,
             hue=link.hue,
         )
         for link in canvas.board.touching(item)
     ]
     if not rows:
         raise WireloomError(f"{item} has no wires.")
-    canvas.picker.offer("Remove which wire?", rows, _beside(canvas, item))
+    canvas.picker.offer(heading, rows, _beside(canvas, item))
+
+
+def choose_unwire(canvas: "Canvas") -> None:
+    _offer_wires(canvas, "Remove which wire?", "unplug", functools.partial(remove_wire, canvas))
+
+
+def choose_splice(canvas: "Canvas") -> None:
+    def search(link: Link) -> None:
+        assert link.line is not None
+        adding.search_at(canvas, link.line.center(), link)
+
+    _offer_wires(canvas, "Insert a node into which wire?", "between-vertical-start", search)

@@ -68,7 +68,7 @@ class Writer(QObject):
         area.textChanged.connect(commit)
         self._open(area, item, f"{port} of {item}")
 
-    def ask_name(self, title: str, name: str, item: str, named: Callable[[str], object]) -> None:
+    def _ask_name(self, title: str, name: str, item: str, named: Callable[[str], object]) -> None:
         line = LineEdit(placeholder=title)
         line.setFont(theme.font(14, bold=True))
         line.setText(name)
@@ -90,9 +90,9 @@ class Writer(QObject):
                 canvas.edit("Name the group", lambda graph: decor.put(graph, item, title=title))
 
         if item in canvas.board.cards:
-            self.ask_name(f"Name of {old}", old, item, renamed)
+            self._ask_name(f"Name of {old}", old, item, renamed)
         elif section == decor.GROUPS:
-            self.ask_name("Title of the group", canvas.board.decor[item].text, item, titled)
+            self._ask_name("Title of the group", canvas.board.decor[item].text, item, titled)
         else:
             self.write(item)
 
