@@ -4,256 +4,284 @@ import asyncio
 import base64
 import json
 import re
-import uuid
+import time
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from wireloom.errors import NodeError, WireloomError, suggest
+from wireloom.errors import NodeError
 from wireloom.pack import Context
 from wireloom.settings import Connection, Limits
 from wireloom.values import Image
 from wireloom_nodes.clients.host import Dialect, Host, Refused
-from wireloom_nodes.clients.image import Brief, Job
-from wireloom_nodes.clients.server import Server
+from wireloom_nodes.clients.image import Brief, Job, Part, Used, names
+from wireloom_nodes.clients.image.a1111_watch import API, Watch, optional
+from wireloom_nodes.clients.image.server import INTERRUPTED, ImageServer
+from wireloom_nodes.clients.remembered import Remembered
 
-API = "/sdapi/v1"
-POLL_SECONDS = 0.3
+_SERVER = "the image server"
 # stable-diffusion.cpp lets this block in a prompt override any setting, and models write prompts.
 _OVERRIDE_BLOCK = re.compile(r"<sd_cpp_extra_args>.*?(</sd_cpp_extra_args>|$)", re.DOTALL)
+_CPP_DIGEST = "8" * 64
+_LISTS = {
+    "sampler": f"{API}/samplers",
+    "LoRA": f"{API}/loras",
+    "upscaler": f"{API}/upscalers",
+    "ControlNet": "/controlnet/model_list",
+}
+_USUAL_UPSCALER = "R-ESRGAN 4x+"
+
+Listing = dict[str, dict[str, Any]]
 
 
 class Stock(NamedTuple):
-    """Each is empty if the server does not say. `current` is the title of the loaded model."""
+    """Each is empty if the server does not say. `current` is the title of the loaded model.
 
-    models: list[dict[str, Any]]
-    samplers: list[dict[str, Any]]
-    schedulers: list[dict[str, Any]]
+    `samplers` and `schedules` map each name and alias to the name that a request takes.
+    """
+
+    models: Listing
+    samplers: dict[str, str]
+    schedules: dict[str, str]
     current: str
 
+    @property
+    def is_cpp(self) -> bool:
+        return any(model.get("sha256") == _CPP_DIGEST for model in self.models.values())
 
-async def _optional(host: Host, path: str, shape: type, body: Any = None) -> Any:
-    """An empty `shape` if this server lacks the route."""
-    try:
-        answer = await host.json(path, body)
-    except Refused as refusal:
-        if refusal.status == 401:
-            raise
-        return shape()
-    return answer if isinstance(answer, shape) else shape()
-
-
-def _checkpoint(stock: Stock, name: str) -> dict[str, Any] | None:
-    """By its title, its file with or without the ending, or its short name."""
-    for model in stock.models:
-        file = model["title"].split(" [")[0]
-        spellings = (model["title"], file, file.rpartition(".")[0], model.get("model_name") or "")
-        if name and name.casefold() in map(str.casefold, spellings):
-            return model
-    return None
+    def digest(self, title: str | None) -> str | None:
+        return None if self.is_cpp or not title else self.models[title].get("sha256")
 
 
 def _sampler(stock: Stock, name: str) -> dict[str, str]:
-    """The fields for a sampler. `DPM++ 2M Karras` is two settings on newer servers."""
     if not stock.samplers:
         return {"sampler_name": name}
-    schedules = [(f" {one['label']}", {"scheduler": one["name"]}) for one in stock.schedulers]
-    for ending, schedule in [("", {}), *schedules]:
-        for sampler in stock.samplers:
-            spellings = [sampler["name"], *(sampler.get("aliases") or [])]
-            if name.casefold() in (f"{one}{ending}".casefold() for one in spellings):
-                return {"sampler_name": sampler["name"], **schedule}
-    known = [sampler["name"] for sampler in stock.samplers]
-    raise NodeError(f"the image server has no sampler '{name}'.{suggest(name, known, 'It has')}")
+    sampler, schedule = names.pick_sampler(_SERVER, name, stock.samplers, stock.schedules)
+    scheduler = {"scheduler": stock.schedules[schedule]} if schedule else {}
+    return {"sampler_name": stock.samplers[sampler], **scheduler}
 
 
-def _digest(model: dict[str, Any] | None) -> str | None:
-    digest = (model or {}).get("sha256") or ""
-    # stable-diffusion.cpp gives every model the same run of one digit.
-    return digest if len(set(digest)) > 1 else None
+def _source(brief: Brief) -> dict[str, Any]:
+    if not brief.image:
+        return {}
+    fields: dict[str, Any] = {"init_images": [brief.image], "denoising_strength": brief.strength}
+    # Start from what is under the mask, and paint it in the context of the whole picture.
+    masked = {"mask": brief.mask, "inpainting_fill": 1, "inpaint_full_res": False}
+    return fields | masked if brief.mask else fields
 
 
-class A1111(Server[Stock]):
+async def _listing(host: Host, part: Part) -> Listing:
+    listed = await optional(host, _LISTS[part], dict if part == "ControlNet" else list)
+    try:
+        if part == "ControlNet":
+            listed = [{"name": name} for name in listed.get("model_list", ())]
+        return {str(entry["name"]): entry for entry in listed if entry["name"] != "None"}
+    except (LookupError, TypeError):
+        raise host.garbled(listed) from None
+
+
+class A1111(ImageServer[Stock]):
     dialect = Dialect(
-        "the image server",
+        _SERVER,
         7860,
-        "Install AUTOMATIC1111's Stable Diffusion web UI or Forge and start it with --api. "
-        "If yours runs elsewhere, put its address in WIRELOOM_SD_URL or in the connection.",
+        "Start AUTOMATIC1111's web UI or Forge with --api. If yours runs elsewhere, put its "
+        "address in WIRELOOM_SD_URL or in the connection.",
         basic_auth=True,
     )
-    slots_per_host = 1
 
     def __init__(self, connection: Connection, limits: Limits) -> None:
         super().__init__(connection, limits)
         self._current: dict[Host, str] = {}
-        self._withdrawals: set[asyncio.Task[None]] = set()
+        self._listings: dict[tuple[Host, Part], Remembered[Listing]] = {}
+        # An earlier process may have unloaded them, to share their device.
+        self._unloaded = set(self.hosts if connection.device else ())
 
     def locate(self, address: str) -> str:
         return super().locate(address).removesuffix("/txt2img").removesuffix(API)
 
     async def take_stock(self, host: Host) -> Stock:
-        models = await _optional(host, f"{API}/sd-models", list)
-        samplers = await _optional(host, f"{API}/samplers", list)
-        schedulers = await _optional(host, f"{API}/schedulers", list)
+        models = await optional(host, f"{API}/sd-models", list)
+        samplers = await optional(host, f"{API}/samplers", list)
+        schedules = await optional(host, f"{API}/schedulers", list)
         # During one of our jobs the options show that job's model, not the server's own.
         if not host.active or host not in self._current:
-            options = await _optional(host, f"{API}/options", dict)
+            options = await optional(host, f"{API}/options", dict)
             self._current[host] = options.get("sd_model_checkpoint") or ""
+        aliases = {alias: one["name"] for one in samplers for alias in one.get("aliases") or ()}
         return Stock(
-            [{"title": model.get("model_name", "")} | model for model in models],
-            [sampler for sampler in samplers if sampler["name"]],
-            [scheduler for scheduler in schedulers if scheduler.get("label")],
+            {model.get("title") or model["model_name"]: model for model in models},
+            {one["name"]: one["name"] for one in samplers if one["name"]} | aliases,
+            {one["label"]: one["name"] for one in schedules if one.get("label")},
             self._current[host],
         )
 
     def names(self, stock: Stock) -> Iterable[str]:
-        return (model.get("model_name") or model["title"] for model in stock.models)
+        return (model.get("model_name") or title for title, model in stock.models.items())
 
-    async def samplers(self) -> list[str]:
-        stocks = (await self.survey_now()).values()
-        return list({sampler["name"]: None for stock in stocks for sampler in stock.samplers})
+    async def _listed(self, host: Host, part: Part, since: float) -> Listing:
+        fresh = Remembered(partial(_listing, host, part))
+        return await self._listings.setdefault((host, part), fresh).get(since)
+
+    async def parts(self, part: Part) -> list[str]:
+        return list(await self._listed(next(iter(await self.survey_now())), part, time.monotonic()))
 
     async def prepare(self, run: Context, brief: Brief) -> Job:
         stocks = await self.stock_for(run)
         holders = {
-            host.url: (stock, model)
+            host: title
             for host, stock in stocks.items()
-            if (model := _checkpoint(stock, brief.model or stock.current))
+            if (title := names.find(brief.model or stock.current, stock.models))
             or not (brief.model and stock.models)
         }
         if not holders:
-            raise NodeError(
-                f"the image server has no model '{brief.model}'. Add it there, or choose "
-                f"another.{suggest(brief.model, self.all_names(stocks), 'It has')}"
-            )
-        stock, model = next(iter(holders.values()))
+            raise names.absent(_SERVER, "model", brief.model, self.all_names(stocks))
+        host, title = next(iter(holders.items()))
+        stock, usual = stocks[host], brief.usual()
         request = {
             "prompt": _OVERRIDE_BLOCK.sub(" ", brief.prompt),
             "negative_prompt": _OVERRIDE_BLOCK.sub(" ", brief.negative),
-            "width": brief.width,
-            "height": brief.height,
-            "steps": brief.steps,
-            "cfg_scale": brief.guidance,
+            "cfg_scale": usual.pop("guidance"),
+            **usual,
             **(_sampler(stock, brief.sampler) if brief.sampler else {}),
+            **_source(brief),
         }
-        title = model["title"] if model else brief.model
-        identity = self.identity(_digest(model) for _, model in holders.values())
+        identity = self.identity(stocks[host].digest(title) for host, title in holders.items())
         # The loaded model is named too: it may be changed while this job waits for its turn.
         if brief.model or identity:
-            request["override_settings"] = {"sd_model_checkpoint": title}
+            request["override_settings"] = {"sd_model_checkpoint": title or brief.model}
         if (brief.model and not stock.models) or (brief.sampler and not stock.samplers):
             run.log("This server lists no models or samplers, so it may ignore the one named.\n")
-        name = (model or {}).get("model_name") or title or stock.current
-        return Job(name, identity, request, tuple(holders))
+        if brief.loras:
+            request |= await self._loras(run, host, stock, brief, request["prompt"])
+        if brief.guide:
+            request["alwayson_scripts"] = await self._controlnet(run, host, brief)
+        if brief.loras or brief.guide:
+            # Only this host is known to have them, and it gives no digest for them.
+            holders, identity = {host: title}, None
+        name = stock.models[title].get("model_name", title) if title else brief.model
+        return Job(name or stock.current, identity, request, tuple(host.url for host in holders))
 
-    async def paint(self, run: Context, job: Job, seed: int) -> tuple[Image, int]:
+    async def _loras(
+        self, run: Context, host: Host, stock: Stock, brief: Brief, prompt: str
+    ) -> dict[str, Any]:
+        listed = await self._listed(host, "LoRA", run.began)
+        known = {entry.get("alias") or name: entry for name, entry in listed.items()} | listed
+        found = [(known[names.pick(_SERVER, "LoRA", one.name, known)], one) for one in brief.loras]
+        if stock.is_cpp:
+            return {"lora": [{"path": at["path"], "multiplier": one.weight} for at, one in found]}
+        tags = [f"<lora:{entry['name']}:{lora.weight:g}>" for entry, lora in found]
+        return {"prompt": " ".join([prompt, *tags])}
+
+    async def _controlnet(self, run: Context, host: Host, brief: Brief) -> dict[str, Any]:
+        known = await self._listed(host, "ControlNet", run.began)
+        if not known:
+            raise NodeError(
+                f"{host.name} offers no ControlNet model. Install the ControlNet extension and a "
+                "model there, or use Forge, ComfyUI or the embedded back end."
+            )
+        unit = {
+            "enabled": True,
+            "image": brief.guide,
+            "model": names.pick(_SERVER, "ControlNet", brief.controlnet, known),
+            "weight": brief.guide_strength,
+        }
+        return {"controlnet": {"args": [unit]}}
+
+    async def paint(self, run: Context, job: Job, seed: int) -> tuple[Image, Used]:
         return await self.dispatch(run, job.places, partial(self._paint, run, job, seed))
 
-    async def _paint(self, run: Context, job: Job, seed: int, host: Host) -> tuple[Image, int]:
-        watch = _Watch(host, run)
+    async def _paint(self, run: Context, job: Job, seed: int, host: Host) -> tuple[Image, Used]:
+        if host in self._unloaded:
+            await optional(host, f"{API}/reload-checkpoint", dict, {})
+            self._unloaded.discard(host)
+        watch = Watch(host, run)
+        await watch.begin()
         watching = asyncio.create_task(watch.follow())
+        route = "img2img" if "init_images" in job.request else "txt2img"
         request = job.request | {"seed": seed, "force_task_id": watch.task}
         try:
-            answer = await host.json(f"{API}/txt2img", request, "first_token_seconds")
+            answer = await host.json(f"{API}/{route}", request, "first_token_seconds")
         except asyncio.CancelledError:
-            # Hanging up does not stop the server. Stop waits for this, but only for a moment.
-            withdrawal = asyncio.create_task(watch.withdraw())
-            self._withdrawals.add(withdrawal)
-            withdrawal.add_done_callback(self._withdrawals.discard)
-            await asyncio.wait([withdrawal], timeout=0.5)
+            await self.withdraw(watch.interrupt())
             raise
         except Refused as refusal:
-            if refusal.status == 404 and refusal.reason.casefold() in ("", "not found"):
+            if _no_route(refusal):
                 raise NodeError(f"{host.name} has its API off. Start it with --api.") from None
             raise
         finally:
             watching.cancel()
         if await watch.was_interrupted():
-            raise NodeError("the picture was interrupted on the image server. Run it again.")
-        return await run.thread(self._read, host, job, seed, answer)
+            raise NodeError(INTERRUPTED)
+        return await run.thread(self._read, host, request, answer)
 
-    def _read(self, host: Host, job: Job, seed: int, answer: Any) -> tuple[Image, int]:
+    def _read(self, host: Host, request: dict[str, Any], answer: Any) -> tuple[Image, Used]:
         try:
             info = answer.get("info") or {}
             if isinstance(info, str):
                 info = json.loads(info) if info.startswith("{") else {}
             encoded = answer["images"][info.get("index_of_first_image") or 0]
-            image = Image(base64.b64decode(encoded.rpartition(",")[2]))
-            width, height = image.size
-            self.limits.check("image_pixels", width * height, "the picture has {} pixels")
-            image.to_pil()
-        except (AttributeError, LookupError, TypeError, ValueError, OSError, SyntaxError):
-            raise NodeError(f"{host.name} sent no whole picture. See its log.") from None
-        model = job.request.get("override_settings", {}).get("sd_model_checkpoint")
-        used = info.get("sd_model_name")
+            seed = int((info.get("all_seeds") or [request["seed"]])[0])
+        except (AttributeError, LookupError, TypeError, ValueError):
+            encoded = None
+        image = self._decoded(host, encoded)
+        model = request.get("override_settings", {}).get("sd_model_checkpoint")
+        used = str(info.get("sd_model_name") or "")
         if model and used and not _same_model(model, used):
             raise NodeError(f"{host.name} painted with '{used}', not '{model}'. See its log.")
-        sampler, used = job.request.get("sampler_name"), info.get("sampler_name")
-        if sampler and used and sampler.casefold() != used.casefold():
+        sampler, used = request.get("sampler_name"), str(info.get("sampler_name") or "")
+        if sampler and used and names.sampler_key(sampler) != names.sampler_key(used):
             raise NodeError(f"{host.name} used the sampler '{used}', not '{sampler}'.")
-        return image, (info.get("all_seeds") or [seed])[0]
+        facts = {"steps": request["steps"], "guidance": request["cfg_scale"], "sampler": used}
+        return image, {"seed": seed, **facts}
+
+    def _decoded(self, host: Host, encoded: Any) -> Image:
+        try:
+            data = base64.b64decode(encoded.rpartition(",")[2])
+        except (AttributeError, ValueError):
+            data = b""
+        return self.whole_picture(host, data)
+
+    async def prepare_upscale(
+        self, run: Context, image: Image, scale: float, model: str
+    ) -> Job | None:
+        host, stock = next(iter((await self.stock_for(run)).items()))
+        # stable-diffusion.cpp lists upscalers, but has no route that runs one on a picture.
+        known = {} if stock.is_cpp else await self._listed(host, "upscaler", run.began)
+        trained = [name for name in known if name not in ("Lanczos", "Nearest")]
+        if not model and not trained:
+            return None
+        usual = _USUAL_UPSCALER if _USUAL_UPSCALER in trained else next(iter(trained), "")
+        name = names.pick(_SERVER, "upscaler", model or usual, known)
+        request = {"image": image, "upscaling_resize": scale, "upscaler_1": name}
+        return Job(name, None, request, (host.url,))
+
+    async def upscale(self, run: Context, job: Job) -> Image:
+        async def work(host: Host) -> Image:
+            path = f"{API}/extra-single-image"
+            answer = await host.json(path, job.request, "first_token_seconds")
+            if await Watch(host, run).was_interrupted():
+                raise NodeError(INTERRUPTED)
+            return await run.thread(
+                self._decoded, host, isinstance(answer, dict) and answer.get("image")
+            )
+
+        return await self.dispatch(run, job.places, work)
+
+    async def unload(self) -> None:
+        for host in self.hosts:
+            self._unloaded.add(host)
+            await optional(host, f"{API}/unload-checkpoint", dict, {})
 
     async def close(self) -> None:
-        for withdrawal in self._withdrawals:
-            withdrawal.cancel()
+        for listing in self._listings.values():
+            await listing.close()
         await super().close()
 
 
+def _no_route(refusal: Refused) -> bool:
+    return refusal.status == 404 and refusal.reason.casefold() in ("", "not found")
+
+
 def _same_model(title: str, used: str) -> bool:
-    def bare(name: str) -> str:
-        file = re.split(r"[/\\]", name.split(" [")[0])[-1]
-        return re.sub(r"\.(safetensors|ckpt|gguf|sft)$", "", file).casefold()
-
     # A model in a folder may be reported as folder_name.
-    return f"_{bare(used)}".endswith(f"_{bare(title)}")
-
-
-class _Watch:
-    """One job on a server whose progress and interrupt are shared with everyone who uses it."""
-
-    def __init__(self, host: Host, run: Context) -> None:
-        self.task = f"task(wireloom-{uuid.uuid4().hex})"
-        self._host, self._run = host, run
-        self._interrupted = False
-
-    async def _ours(self) -> dict[str, Any]:
-        """Whether our job is `active` or `queued`; empty if the server cannot tell."""
-        asked = {"id_task": self.task, "live_preview": False}
-        return dict(await _optional(self._host, "/internal/progress", dict, asked))
-
-    async def _progress(self) -> tuple[float | None, bool]:
-        now = await _optional(self._host, f"{API}/progress?skip_current_image=true", dict)
-        state = now.get("state") or {}
-        return now.get("progress"), bool(state.get("interrupted") or state.get("skipped"))
-
-    async def follow(self) -> None:
-        queued = False
-        with suppress(WireloomError):
-            while True:
-                await asyncio.sleep(POLL_SECONDS)
-                ours = await self._ours()
-                if queued != (queued := bool(ours.get("queued"))):
-                    self._run.status("waiting for the image server's other work" if queued else "")
-                if queued:
-                    continue
-                done, interrupted = await self._progress()
-                if done is None:
-                    return
-                # The next job clears the flag, so it is noted while ours still runs.
-                self._interrupted |= interrupted and bool(ours.get("active"))
-                self._run.progress(done, 1, "painting")
-
-    async def was_interrupted(self) -> bool:
-        """An interrupted job still answers 200, with whatever it had painted."""
-        with suppress(WireloomError):
-            return self._interrupted or (await self._progress())[1]
-        return False
-
-    async def withdraw(self) -> None:
-        """Interrupt our job once it is the one running. Where that is unknown, let it finish."""
-        with suppress(WireloomError):
-            while (ours := await self._ours()).get("queued"):
-                await asyncio.sleep(POLL_SECONDS)
-            if ours.get("active"):
-                await self._host.json(f"{API}/interrupt", {})
+    return f"_{names.short(used)}".casefold().endswith(f"_{names.short(title)}".casefold())
