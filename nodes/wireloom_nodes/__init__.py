@@ -1,7 +1,7 @@
 """The built-in pack. Its modules import their libraries only when a node runs."""
 
 from wireloom.pack import Pack
-from wireloom_nodes import conversation, data, image, importers, llm, proc, spawn, tools
+from wireloom_nodes import authoring, conversation, data, image, importers, llm, proc, spawn, tools
 
 _PARTS = (
     llm.pack,
@@ -9,6 +9,7 @@ _PARTS = (
     tools.pack,
     proc.pack,
     spawn.pack,
+    authoring.pack,
     image.pack,
     data.pack,
     importers.pack,

@@ -3,10 +3,11 @@
 from wireloom.trust.abilities import Ability, Survey, content_digest
 from wireloom.trust.approvals import Answer, admit, answer_for, approve_code, is_caged, remember
 from wireloom.trust.authorship import MODEL_KEY, MODEL_LINE, by_model, marked
+from wireloom.trust.drafts import as_drafted
 from wireloom.trust.wording import sections, visible
 
 __all__ = [
     "MODEL_KEY", "MODEL_LINE", "Ability", "Answer", "Survey", "admit", "answer_for",
-    "approve_code", "by_model", "content_digest", "is_caged", "marked", "remember", "sections",
-    "visible",
+    "approve_code", "as_drafted", "by_model", "content_digest", "is_caged", "marked", "remember",
+    "sections", "visible",
 ]  # fmt: skip

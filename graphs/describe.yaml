@@ -1,0 +1,125 @@
+# This graph is behind `wireloom new` and the editor's "Describe a graph". To improve it, save a
+# copy, change it, and put it in your library under the same name: `wireloom add describe.yaml`.
+wireloom: 1
+name: describe
+help: Draft a graph from a description, or change one. It is what "Describe a graph" runs.
+inputs:
+  request: {type: text, default: Write a haiku about a season and save it to haiku.txt.}
+  graph: {type: json, default: null, help: "The graph to change, as data."}
+  folder: {type: file, default: null, help: Where that graph's paths start.}
+  model: {type: text, default: "", help: Leave it empty for your default model.}
+nodes:
+  brief:
+    type: draft_brief
+    from: {request: inputs.request, graph: inputs.graph, folder: inputs.folder}
+    with:
+      instructions: |
+        Turn the request into the fewest steps that do all of it, as JSON.
+        {name} is the result of the step with that id, or else something that the user gives.
+        A step that gets a list runs once for each item. The types of step:
+      examples:
+        - request: Explain a term to a child
+          steps:
+            - {id: explanation, type: llm, prompt: "Explain {term} to a child."}
+        - request: Read minutes.txt, list the decisions in it and save them as decisions.md
+          steps:
+            - {id: minutes, type: read, path: minutes.txt}
+            - {id: decisions, type: llm, prompt: "List the decisions in: {minutes}"}
+            - {id: save, type: write, path: decisions.md, content: "{decisions}"}
+        - request: Invent a mascot for a team, then draw it
+          steps:
+            - {id: mascot, type: llm, prompt: "Invent a mascot for {team}."}
+            - {id: picture, type: image, prompt: "{mascot}"}
+        - request: Decide if a ticket is a bug or a wish, and thank the sender only for a wish
+          steps:
+            - {id: kind, type: classify, text: "{ticket}", choices: [bug, wish]}
+            - {id: thanks, type: llm, prompt: "Thank the sender of: {ticket}", when: kind = wish}
+        - request: For each of my guests write a greeting, and put them all together
+          steps:
+            - {id: guest, type: split, text: "{guests}"}
+            - {id: greeting, type: llm, prompt: "Write a greeting for {guest}."}
+            - {id: all, type: join, parts: "{greeting}"}
+        - request: Fetch a web page and count its lines in Python
+          steps:
+            - {id: page, type: http, url: "{url}"}
+            - id: count
+              type: proc
+              code: "def count(text):\n    return len(text.splitlines())"
+              input: "{page}"
+        - request: Grade every essay in a folder
+          steps:
+            - {id: file, type: list_files, folder: "{folder}"}
+            - {id: essay, type: read, path: "{file}"}
+            - {id: grade, type: llm, prompt: "Grade this essay: {essay}"}
+        - request: A buyer and a seller haggle over an item
+          steps:
+            - {id: buyer, type: llm, system: You are a buyer.}
+            - {id: seller, type: llm, system: You are a seller.}
+            - {id: talk, type: chat, speakers: [buyer, seller], prompt: "Haggle over {item}."}
+        - request: Draft a toast for an occasion, find its flaws, and fix them
+          steps:
+            - {id: toast, type: llm, prompt: "Draft a toast for {occasion}."}
+            - {id: flaws, type: llm, prompt: "Find the flaws in: {toast}"}
+            - {id: fixed, type: llm, prompt: "Fix these flaws: {flaws}\nin this toast: {toast}"}
+        - graph: [{id: riddle, type: llm, prompt: "Write a riddle about {thing}."}]
+          request: Make it rhyme
+          steps:
+            - {id: riddle, type: llm, prompt: "Write a rhyming riddle about {thing}."}
+          remove: []
+        - graph:
+            - {id: plan, type: llm, prompt: "Plan a day in {town}."}
+            - {id: map, type: image, prompt: "{plan}"}
+          request: Drop the picture
+          steps: []
+          remove: [map]
+        - graph: [{id: menu, type: llm, prompt: "Suggest a menu for {event}."}]
+          request: Then estimate its cost
+          steps:
+            - {id: cost, type: llm, prompt: "Estimate the cost of: {menu}"}
+          remove: []
+  # The model's reply is held to the schema. What `check` then finds goes back to it.
+  draft:
+    type: agents.attempt
+    repeat: {max: 3, until: ok, or_last: true}
+    carry: {messages: said, prompt: repair}
+    from:
+      prompt: brief.prompt
+      messages: brief.messages
+      schema: brief.schema
+      graph: inputs.graph
+      folder: inputs.folder
+      model: inputs.model
+outputs:
+  graph: draft.graph
+  faults: draft.faults
+agents:
+  attempt:
+    inputs:
+      prompt: {type: text}
+      messages: {type: messages}
+      schema: {type: json}
+      graph: {type: json}
+      folder: {type: file}
+      model: {type: text}
+    nodes:
+      write:
+        type: llm
+        with: {temperature: 0.1, max_tokens: 1000}
+        from:
+          prompt: inputs.prompt
+          messages: inputs.messages
+          schema: inputs.schema
+          model: inputs.model
+      check:
+        type: draft_graph
+        from: {reply: write.data, graph: inputs.graph, folder: inputs.folder}
+      repair:
+        type: template
+        with: {template: "That has faults:\n{{faults}}\nWrite all of it again, without them."}
+        from: {faults: check.faults}
+    outputs:
+      graph: check.graph
+      faults: check.faults
+      ok: check.ok
+      said: write.messages
+      repair: repair.text

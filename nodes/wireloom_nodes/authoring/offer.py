@@ -1,0 +1,99 @@
+"""Which node types a model is offered for a request, and the schema that holds it to them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from wireloom.catalog import AGENT_PREFIX, library
+from wireloom.graph import Node
+from wireloom.plan import Scope
+from wireloom.schemas import Schema, object_of, one_of
+from wireloom.signature import Port, Signature
+from wireloom.values import BOOL, FLOAT, IMAGE, INT, JSON
+from wireloom_nodes.authoring.steps import CODE, INPUT, WHEN
+
+_TEXT: Schema = {"type": "string"}
+_SCALARS = {INT: "integer", FLOAT: "number", BOOL: "boolean"}
+_LEFT_TO_THE_USER = ("model", "connection")
+_MOST_STEPS, _MOST_ITEMS = 10, 8
+_STEM = 5
+_TELLING = 3.0
+"""About the weight of one word that a single type's description has, or of two rarer ones."""
+
+
+def installed_types(scope: Scope) -> dict[str, Signature]:
+    """Each type with the ports that a draft may set. A type with code has that and one input."""
+    found = {}
+    for name, kind in scope.sources.catalog.types.items():
+        own = {CODE: Port(CODE), INPUT: Port(INPUT, required=False)}
+        found[name] = kind.signature._replace(inputs=own) if kind.code else kind.signature
+    for name in (AGENT_PREFIX + one for one in (*scope.agents, *library())):
+        if not (agent := scope.describe(Node(name))).faults:
+            found[name] = agent.ports
+    return {
+        name: one._replace(inputs={k: port for k, port in one.inputs.items() if _is_offered(port)})
+        for name, one in found.items()
+    }
+
+
+def _is_offered(port: Port) -> bool:
+    everyday = not port.hint.advanced or IMAGE in (port.type, port.type.item)
+    return port.required or (everyday and port.name not in _LEFT_TO_THE_USER)
+
+
+def _stems(text: str) -> set[str]:
+    return {word.removesuffix("s")[:_STEM] for word in re.findall(r"[^\W_]{3,}", text.lower())}
+
+
+def matching(request: str, types: Mapping[str, Signature], besides: Collection[str]) -> list[str]:
+    """The types whose name or description shares rare words with the request, best first."""
+    named = {name: _stems(name.removeprefix(AGENT_PREFIX)) for name in types}
+    told = {
+        name: _stems(one.help.partition("\n\n")[0]) | named[name] for name, one in types.items()
+    }
+    spread = Counter(stem for one in types.values() for stem in _stems(one.help))
+    asked = _stems(request)
+
+    def score(name: str) -> float:
+        shared = sum(math.log(len(types) / max(spread[stem], 1)) for stem in asked & told[name])
+        return shared + _TELLING * bool(named[name] and named[name] <= asked)
+
+    ranked = sorted(types.keys() - {*besides}, key=lambda name: (-score(name), name))
+    return [name for name in ranked if score(name) >= _TELLING]
+
+
+def summary(name: str, signature: Signature) -> str:
+    ports = [port.name for port in signature.inputs.values() if port.required]
+    ports = ports or [*signature.inputs][:1]
+    sentence = " ".join(signature.help.partition("\n\n")[0].split()).partition(". ")[0]
+    return f"{name}({', '.join(ports)}): {sentence}"
+
+
+def _port_schema(port: Port) -> Schema:
+    if port.choices:
+        return one_of(list(port.choices))
+    if port.type in _SCALARS:
+        return {"anyOf": [{"type": _SCALARS[port.type]}, _TEXT]}
+    if port.type.item:
+        return {"anyOf": [{"type": "array", "items": _TEXT, "maxItems": _MOST_ITEMS}, _TEXT]}
+    if port.type == JSON:
+        return {"anyOf": [{"type": "object", "additionalProperties": _TEXT}, _TEXT]}
+    return _TEXT
+
+
+def _step_schema(name: str, signature: Signature) -> Schema:
+    ports = {port.name: _port_schema(port) for port in signature.inputs.values()}
+    needed = [port.name for port in signature.inputs.values() if port.required]
+    step = object_of({"id": _TEXT, "type": one_of([name]), **ports, WHEN: _TEXT})
+    return step | {"required": ["id", "type", *needed]}
+
+
+def reply_schema(types: Mapping[str, Signature], existing: Collection[str]) -> Schema:
+    step = {"anyOf": [_step_schema(name, one) for name, one in types.items()]}
+    steps: dict[str, Any] = {"type": "array", "items": step, "maxItems": _MOST_STEPS}
+    if not existing:
+        return object_of({"steps": steps | {"minItems": 1}})
+    removed = {"type": "array", "items": one_of([*existing]), "maxItems": _MOST_STEPS}
+    return object_of({"steps": steps, "remove": removed})
