@@ -10,12 +10,14 @@ from typing import Any
 
 COMMANDS: tuple[str, ...] = (
     # Each a tuple of `actions.Command`.
+    "importing:COMMANDS",
 )
 TAB_SETUPS: tuple[str, ...] = (
     # Each `(tab)`, called once for a new tab, to connect to its signals.
 )
 OPENERS: tuple[str, ...] = (
     # Each `(window, path) -> bool`, offered a file that holds no graph. True if it takes it.
+    "importing.offers:opener",
 )
 CHECKS: tuple[str, ...] = (
     # Each `(launch, document, decided)`, before a run. It calls `decided(may_run)`, now or later.

@@ -1,5 +1,6 @@
 """From a file to checked graphs, and from those to a folder."""
 
+import contextlib
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,9 @@ from wireloom.importing.pasted import parse_pasted
 from wireloom.importing.placing import laid_out
 from wireloom.pack import Translation
 from wireloom.plan import Plan, Scope, Sources
-from wireloom.settings import Connection, load_settings, save_connection
+from wireloom.settings import MIB, Connection, load_settings, save_connection
+
+_GLANCE_BYTES = 4 * MIB
 
 
 class Imported(NamedTuple):
@@ -67,7 +70,7 @@ def _own_faults(name: str, plan: Plan) -> list[str]:
     return [str(fault) for fault in own if not fault.message.startswith(AGENT_PREFIX)]
 
 
-def _checked(title: str, translation: Translation, notes: list[str]) -> Imported:
+def _checked(title: str, translation: Translation) -> Imported:
     known = {one.name: one for pack in installed().packs.values() for one in pack.connections()}
     new, names = match_up(translation.connections, {**known, **load_settings().connections})
     plans = _plans(translation.graphs)
@@ -78,29 +81,41 @@ def _checked(title: str, translation: Translation, notes: list[str]) -> Imported
         new,
         sorted({*names.values()} - {one.name for one in new}),
         faults,
-        [*notes, *translation.notes],
+        translation.notes,
     )
 
 
-def translate_text(text: str, name: str) -> Imported | None:
-    """None if it is JSON in no importer's format. It runs, contacts and writes nothing."""
+def _translated(text: str, name: str) -> tuple[str, Translation] | None:
     data, notes = parse_pasted(text, load_settings().limits)
     if isinstance(data, dict) and "wireloom" in data:
         return None
     for pack in installed().packs.values():
         for importer in pack.importers:
-            if translation := importer.translate(data, name):
-                return _checked(importer.title, translation, notes)
+            if found := importer.translate(data, name):
+                return importer.title, found._replace(notes=[*notes, *found.notes])
     return None
+
+
+def is_importable(path: Path) -> bool:
+    """For a quick look, so a large file of data is not parsed."""
+    with contextlib.suppress(WireloomError, OSError):
+        if path.stat().st_size <= _GLANCE_BYTES:
+            return bool(_translated(read_source(path, load_settings().limits), path.stem))
+    return False
+
+
+def import_text(text: str, name: str) -> Imported:
+    """It runs, contacts and writes nothing. `name` is for a graph that the text gives none."""
+    if found := _translated(text, name):
+        return _checked(*found)
+    titles = [one.title for pack in installed().packs.values() for one in pack.importers]
+    raise WireloomError(f"there is nothing to import. The formats are {', '.join(titles)}.")
 
 
 def read_import(path: Path) -> Imported:
     text = read_source(path, load_settings().limits)
     try:
-        if imported := translate_text(text, path.stem):
-            return imported
-        titles = [one.title for pack in installed().packs.values() for one in pack.importers]
-        raise WireloomError(f"there is nothing to import. wireloom reads {', '.join(titles)}.")
+        return import_text(text, path.stem)
     except SyntaxFault as error:
         raise GraphError([Fault(error.reason, (), shown_path(path), error.line)]) from None
     except WireloomError as error:

@@ -22,10 +22,11 @@ _IN_TEXT = [
         r"\b(?P<key>(?:sk-|gsk_|hf_|AIza|gh[pous]_|github_pat_|xox[abp]-|tvly-)[\w-]{16,})",
         rf"\b(?:Bearer|Basic) {_VALUE}",
         r"://[^\s/:@\"']{0,100}:(?P<key>[^\s/@\"'{}<>]{1,200})@(?P<sure>)",
-        rf"(?i)[?&]{_NAME}={_VALUE}",
+        rf"(?i)(?:[?&]|^){_NAME}={_VALUE}",
         rf"(?i)(?<![\w-]){_NAME}(?:{_QUOTE}\]?)?(?:: ?str)? ?[:=,] ?{_QUOTE}{_VALUE}{_QUOTE}",
     )
 ]
+_FLAG = re.compile(r"--[\w-]+")
 _NO_KEY = re.compile(r"\s*|\$.*|ENV_.*|\*+|<.*>", re.S)
 _SHORTEST_ELSEWHERE = 8
 
@@ -76,7 +77,9 @@ def _mapped(data: Any, change: Any, path: tuple[str, ...] = ()) -> Any:
     if isinstance(data, dict):
         return {key: _mapped(item, change, (*path, key)) for key, item in data.items()}
     if isinstance(data, list):
-        return [_mapped(item, change, (*path, f"{at}")) for at, item in enumerate(data)]
+        # On a command line, the word before a value says what it is.
+        fields = ["", *(one if type(one) is str and _FLAG.fullmatch(one) else "" for one in data)]
+        return [_mapped(one, change, (*path, fields[at] or f"{at}")) for at, one in enumerate(data)]
     return change(data, path) if isinstance(data, str) else data
 
 
