@@ -93,6 +93,8 @@ def render(before: str, value: Any, indent: str = "") -> str:
     flat, inner = before + _flat(value), indent + "    "
     if len(indent + flat) < WIDTH and "\n" not in flat:
         return flat
+    if type(value) is str and value.count("\n") > 4 and isinstance(block := verbatim(value), Code):
+        return before + block
     if type(value) is str and len(pieces := _pieces(value, WIDTH - len(inner))) > 1:
         return f"{before}(\n" + "".join(f"{inner}{quoted(one)}\n" for one in pieces) + f"{indent})"
     shape = _shaped(value)

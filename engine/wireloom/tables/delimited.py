@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator
 from typing import IO, Any, TextIO
 
 from wireloom.errors import WireloomError
-from wireloom.values import to_text
 from wireloom.tables.header import Line
+from wireloom.values import to_text
 
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 # What a spreadsheet would run. An apostrophe in front keeps it text; reading takes that off again.

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from wireloom.errors import WireloomError, counted
-from wireloom.values import to_text
 from wireloom.tables.plain import Note
+from wireloom.values import to_text
 
 _SAMPLE = 100
 _NUMERIC = re.compile(r"[-+(]?\d[\d\s.,:/%)-]*")

@@ -10,8 +10,8 @@ from typing import Any
 from wireloom.errors import WireloomError
 from wireloom.formats import SyntaxFault, parse_json, parse_yaml
 from wireloom.settings import Limits
-from wireloom.values import describe, unspell
 from wireloom.tables.plain import unfence
+from wireloom.values import describe, unspell
 
 LINES_SUFFIXES, YAML_SUFFIXES = (".jsonl", ".ndjson"), (".yaml", ".yml")
 DATA_SUFFIXES = (".json", *LINES_SUFFIXES, *YAML_SUFFIXES)

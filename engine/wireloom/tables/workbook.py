@@ -9,9 +9,9 @@ from typing import IO, Any
 
 from wireloom.errors import WireloomError, suggest
 from wireloom.settings import Limits
-from wireloom.values import to_text
 from wireloom.tables.header import Line
 from wireloom.tables.plain import Note
+from wireloom.values import to_text
 
 _EXACT = 10**15
 _ROWS, _COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767

@@ -1,0 +1,6 @@
+"""A run for each row of a table, with a row of results for each."""
+
+from wireloom.batch.batch import OUTPUT_SUFFIXES, Batch, BatchOptions, GraphChanged
+from wireloom.batch.columns import match_columns
+
+__all__ = ["OUTPUT_SUFFIXES", "Batch", "BatchOptions", "GraphChanged", "match_columns"]

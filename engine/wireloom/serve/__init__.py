@@ -1,0 +1,1 @@
+"""Graphs for other programs: over HTTP, as chat models, and as MCP tools."""
