@@ -1,7 +1,18 @@
 """The built-in pack. Its modules import their libraries only when a node runs."""
 
 from wireloom.pack import Pack
-from wireloom_nodes import authoring, conversation, data, image, importers, llm, proc, spawn, tools
+from wireloom_nodes import (
+    authoring,
+    conversation,
+    data,
+    image,
+    importers,
+    llm,
+    proc,
+    spawn,
+    sql,
+    tools,
+)
 
 _PARTS = (
     llm.pack,
@@ -12,6 +23,7 @@ _PARTS = (
     authoring.pack,
     image.pack,
     data.pack,
+    sql.pack,
     importers.pack,
 )
 

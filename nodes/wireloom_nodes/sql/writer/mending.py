@@ -1,0 +1,297 @@
+"""Putting a model's query right where the schema shows how: names, values and joins."""
+
+import difflib
+import itertools
+import logging
+import re
+from collections.abc import Iterable
+
+import networkx
+import sqlglot
+from sqlglot import exp
+
+from wireloom_nodes.sql.engines import QueryError
+from wireloom_nodes.sql.names import needs_quotes, stems
+from wireloom_nodes.sql.schema import Link
+from wireloom_nodes.sql.writer.reading import Place, Reading, label
+
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
+
+
+def parse(text: str, dialect: str) -> exp.Query | None:
+    """None for what is not one query. Models write backticks whatever the database."""
+    for read in (dialect, "mysql"):
+        try:
+            found = [one for one in sqlglot.parse(text, read=read) if one]
+        except (sqlglot.errors.SqlglotError, RecursionError):
+            continue
+        return found[0] if len(found) == 1 and isinstance(found[0], exp.Query) else None
+    return None
+
+
+def place_of(node: exp.Expr | None) -> Place | None:
+    """The real column that `mend` found a node to be."""
+    return node.meta.get("place") if isinstance(node, exp.Column) else None
+
+
+def own(select: exp.Select, kind: type[exp.Expr]) -> list[exp.Expr]:
+    """Not those of its subqueries."""
+    return [node for node in select.find_all(kind) if node.parent_select is select]
+
+
+def _nearest(name: str, names: Iterable[str]) -> str | None:
+    by_stems = {" ".join(stems(one)): one for one in names}
+    return next(
+        (
+            by_stems[one]
+            for one in difflib.get_close_matches(" ".join(stems(name)), by_stems, 1, 0.85)
+        ),
+        None,
+    )
+
+
+class _Select:
+    """One SELECT on real tables, each used once. Its aliases become the tables' own names."""
+
+    def __init__(self, select: exp.Select, reading: Reading, dialect: str) -> None:
+        self.select, self.reading, self.dialect = select, reading, dialect
+        self.schema, self.changed = reading.schema, False
+        self.sources: dict[str, str] = {}
+
+    def name(self, name: str) -> exp.Identifier:
+        return exp.to_identifier(name, quoted=needs_quotes(name, self.dialect))
+
+    def table(self, name: str) -> exp.Table:
+        relation = self.schema[name]
+        return exp.Table(
+            this=self.name(relation.table),
+            db=self.name(relation.schema) if relation.schema else None,
+        )
+
+    def column(self, place: Place) -> exp.Column:
+        made = exp.Column(
+            this=self.name(place.column), table=self.name(self.schema[place.table].table)
+        )
+        made.meta["place"] = place
+        return made
+
+    def table_called(self, name: str) -> str | None:
+        bare = {relation.table: full for full, relation in self.schema.items()}
+        return bare.get(name) or bare.get(_nearest(name, bare) or "")
+
+    def find_sources(self) -> bool:
+        """False if this SELECT is not of the plain sort."""
+        clauses = [self.select.args.get("from_"), *(self.select.args.get("joins") or ())]
+        for source in (clause and clause.this for clause in clauses):
+            if not isinstance(source, exp.Table):
+                return False
+            written = ".".join(filter(None, (source.db, source.name)))
+            found = written if written in self.schema else self.table_called(source.name)
+            if not found or found in self.sources.values():
+                return False
+            self.changed |= found != written
+            self.sources[source.alias_or_name.casefold()] = found
+        return True
+
+    def distance(self, table: str) -> int:
+        steps = networkx.shortest_path_length(self.reading.joins, table)
+        return min(steps.get(source, 99) for source in self.sources.values())
+
+    def resolve(self, written: exp.Column) -> Place:
+        """The column that it names, else the one that it most likely means."""
+        said = self.sources.get(written.table.casefold()) or (
+            self.table_called(written.table) if written.table else None
+        )
+        wanted, ranked = stems(written.name), []
+        for place, column in self.reading.columns.items():
+            relation, ours = self.schema[place.table], stems(place.column)
+            table = stems(relation.table)
+            is_label = column is label(relation)
+            if place.column.casefold() == written.name.casefold() or ours == wanted:
+                likeness = 0
+            elif wanted == table + ours or ours == table + wanted:
+                likeness = 1
+            elif is_label and wanted in (table, [*table, "nam"]):
+                likeness = 1
+            elif (
+                is_label
+                and wanted == ["nam"]
+                and place.table == (said or next(iter(self.sources.values())))
+            ):
+                likeness = -0.5 + 1
+            elif (
+                _nearest(written.name, [place.column])
+                or set(wanted) < set(ours)
+                or set(ours) < set(wanted) - {"id"}
+            ):
+                likeness = 2.5
+            else:
+                continue
+            away = self.distance(place.table)
+            far = 0 if place.table == said else 0.2 if not away else 1 + away / 100
+            ranked.append(
+                (likeness + far, place.table not in self.reading.tables, len(ranked), place)
+            )
+        if not ranked:
+            known = ", ".join(
+                p.column for p in self.reading.columns if p.table in self.sources.values()
+            )
+            raise QueryError(f"there is no column {written.name}. The columns are: {known}.")
+        place = min(ranked)[-1]
+        self.changed |= place.column != written.name or (
+            bool(written.table) and place.table != said
+        )
+        return place
+
+    def mend_columns(self) -> None:
+        aliases = {one.alias.casefold() for one in self.select.selects if one.alias}
+        values = {
+            value.casefold() for one in self.reading.mentions for value in one.places.values()
+        }
+        for written in own(self.select, exp.Column):
+            assert isinstance(written, exp.Column)
+            name = written.name.casefold()
+            if written.is_star:
+                if table := self.sources.get(written.table.casefold()):
+                    written.set("table", self.name(self.schema[table].table))
+            elif name in values and not written.table:
+                written.replace(exp.Literal.string(written.name))
+                self.changed = True
+            elif (
+                written.table
+                or name not in aliases
+                or written.find_ancestor(exp.Alias, exp.AggFunc, exp.Where)
+            ):
+                written.replace(self.column(self.resolve(written)))
+
+    def mend_values(self) -> None:
+        for test in own(self.select, exp.Predicate):
+            subject = test.this.this if isinstance(test.this, exp.Year) else test.this
+            place, value = place_of(subject), test.args.get("expression")
+            if not place or not isinstance(value, exp.Literal) or not isinstance(test, COMPARISONS):
+                continue
+            if self.reading.columns[place].kind == "date" and re.fullmatch(r"\d{4}", value.name):
+                test.replace(self.within_year(test, place, int(value.name)))
+                self.changed = True
+            elif value.is_string and value.name not in self.reading.columns[place].values:
+                self.respell(test, place, value.name)
+
+    def within_year(self, test: exp.Expr, place: Place, year: int) -> exp.Expr:
+        start, end = (exp.Literal.string(f"{one}-01-01") for one in (year, year + 1))
+        column = self.column(place)
+        inside = exp.paren(exp.and_(column >= start, column < end))
+        tests = (
+            inside,
+            exp.not_(inside),
+            column >= end,
+            column >= start,
+            column < start,
+            column < end,
+        )
+        return tests[COMPARISONS.index(type(test))]
+
+    def respell(self, test: exp.Expr, place: Place, text: str) -> None:
+        """A value gets the database's spelling, and the column that really holds it."""
+        holders = {
+            where: value
+            for mention in self.reading.mentions
+            for where, value in mention.places.items()
+            if stems(value) == stems(text)
+        }
+        samples = [
+            one for one in self.reading.columns[place].values if stems(str(one)) == stems(text)
+        ]
+        holders = {place: samples[0]} | holders if samples else holders
+        if holders and holders.get(place) != text:
+            where = (
+                place
+                if place in holders
+                else min(holders, key=lambda one: self.distance(one.table))
+            )
+            test.set("this", self.column(where))
+            test.set("expression", exp.Literal.string(holders[where]))
+            self.changed = True
+
+    def pairs(self, link: Link) -> list[tuple[Place, Place]]:
+        both = zip(link.columns, link.target_columns, strict=True)
+        return [(Place(link.table, ours), Place(link.target, theirs)) for ours, theirs in both]
+
+    def joins_hold(self) -> bool:
+        """False if one matches a key with something that it does not refer to."""
+        links = [link for relation in self.schema.values() for link in relation.links]
+        meaning = {ours: theirs for link in links for ours, theirs in self.pairs(link)}
+        keys = {*meaning, *meaning.values()}
+        for join in self.select.args.get("joins") or ():
+            for test in join.find_all(exp.EQ):
+                ends = {place_of(test.left), place_of(test.right)}
+                if (
+                    None not in ends
+                    and ends & keys
+                    and (len(ends) == 1 or len({meaning.get(end, end) for end in ends}) > 1)
+                ):  # type: ignore[arg-type]
+                    return False
+        return True
+
+    def join(self, tables: list[str], keep: bool) -> None:
+        """Join these along foreign keys, to the present sources if they are to be kept."""
+        present = list(self.sources.values()) if keep else tables[:1]
+        if not keep:
+            self.select.set("joins", None)
+            self.select.set("from_", exp.From(this=self.table(tables[0])))
+        for table in (table for table in tables if table not in present):
+            try:
+                path = networkx.multi_source_dijkstra(self.reading.joins, set(present), table)[1]
+            except networkx.NetworkXNoPath:
+                raise QueryError(f"no foreign key leads from {present[0]} to {table}.") from None
+            for before, step in itertools.pairwise(path):
+                links = self.reading.joins.edges[before, step]["links"]
+                link = max(
+                    links, key=lambda one: self.reading.hinted(Place(one.table, one.columns[0]))
+                )
+                on = exp.and_(*(self.column(a).eq(self.column(b)) for a, b in self.pairs(link)))
+                self.select.append("joins", exp.Join(this=self.table(step), on=on))
+                present.append(step)
+                self.changed = True
+
+    def mend(self, also: list[str]) -> None:
+        for table in own(self.select, exp.Table):
+            table.replace(self.table(self.sources[table.alias_or_name.casefold()]))
+        self.mend_columns()
+        self.mend_values()
+        used = [
+            place.table
+            for column in own(self.select, exp.Column)
+            if (place := place_of(column))
+            and not isinstance(column.find_ancestor(exp.Join, exp.Select), exp.Join)
+        ]
+        keep = self.joins_hold()
+        self.changed |= not keep
+        self.join([*list(self.sources.values())[:1], *used, *also], keep)
+        if group := self.select.args.get("group"):
+            # Only SQLite lets a column that is not grouped stand beside those that are.
+            bare = [one.unalias() for one in self.select.selects if place_of(one.unalias())]
+            group.set(
+                "expressions",
+                [*group.expressions, *(one.copy() for one in bare if one not in group.expressions)],
+            )
+
+
+def mend(tree: exp.Query, reading: Reading, dialect: str, also: list[str]) -> bool:
+    """Change the tree, and say whether it now means something else. `also` are tables to join.
+
+    It leaves alone what only a capable model writes: CTEs, self-joins and correlated subqueries.
+    """
+    selects = [_Select(one, reading, dialect) for one in tree.find_all(exp.Select)]
+    if tree.find(exp.CTE) or not all(one.find_sources() for one in selects):
+        return False
+    everywhere = {alias for one in selects for alias in one.sources}
+    for one in selects:
+        outer = everywhere - one.sources.keys()
+        if one.select.parent_select and any(
+            c.args.get("table") and c.table.casefold() in outer for c in own(one.select, exp.Column)
+        ):  # type: ignore[attr-defined]
+            return False
+    for one in selects:
+        one.mend(also if one.select is tree else [])
+    return any(one.changed for one in selects)
