@@ -94,10 +94,10 @@ def _check(schema: Schema) -> None:
             _target(schema, part["$ref"])
         return part
 
+    dialect = {"$schema": str(schema.get("$schema"))}
+    validator = jsonschema.validators.validator_for(dialect, jsonschema.Draft202012Validator)
     try:
-        jsonschema.validators.validator_for(schema, jsonschema.Draft202012Validator).check_schema(
-            schema
-        )
+        validator.check_schema(schema)
     except jsonschema.SchemaError as error:
         place = ".".join(map(str, error.absolute_path)) or "its top"
         raise WireloomError(f"the schema is not valid at {place}: {error.message}.") from None

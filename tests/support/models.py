@@ -6,10 +6,11 @@ import queue
 import pytest
 
 from support.graphs import start, watch
+from wireloom import history
 from wireloom.runtime import shared_runtime
 from wireloom.settings import make_home, settings_file
 
-LLM_OUTPUTS = ("text", "thinking", "messages", "usage")
+LLM_OUTPUTS = ("text", "data", "thinking", "messages", "usage")
 
 
 def llm(prompt="hello", settings=None, **values):
@@ -67,3 +68,16 @@ class Following:
 
 def real_server(variable):
     return os.environ.get(variable) or pytest.skip(f"no {variable}: run scripts/test")
+
+
+def held_to(body):
+    """The schema that a request holds its reply to, on either kind of server."""
+    return body.get("format") or body.get("response_format", {}).get("json_schema", {}).get(
+        "schema"
+    )
+
+
+def resumed(listener=None):
+    """The last unfinished run, going again."""
+    _, plan, inputs, options, _ = history.resumable()
+    return shared_runtime().start(plan, inputs, listener, options)

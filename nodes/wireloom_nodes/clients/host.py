@@ -25,11 +25,12 @@ class HostDown(NodeError):
 
 
 class Refused(NodeError):
-    """The server answered with an error. `reason` is in its own words."""
+    """The server answered with an error. `reason` is in its own words, from its `body`."""
 
-    def __init__(self, message: str, status: int, reason: str, retry_after: float | None) -> None:
+    def __init__(self, message: str, status: int, body: Any, retry_after: float | None) -> None:
         super().__init__(message)
-        self.status, self.reason, self.retry_after = status, reason, retry_after
+        self.status, self.body, self.retry_after = status, body, retry_after
+        self.reason = error_text(body)
 
 
 class Form(dict[str, Any]):
@@ -135,7 +136,7 @@ class Host:
         message = f"{self.name} answered with an error{code}: {reason or 'no reason given'}"
         if status in (401, 403):
             message = f"{message.rstrip('.')}. Check the key of '{self._connection.name}'."
-        return Refused(message, status, reason, wait)
+        return Refused(message, status, body, wait)
 
     def parse(self, text: bytes | bytearray) -> Any:
         try:

@@ -132,7 +132,7 @@ async def chat(
         schema: The fields that the summary must have, or a JSON Schema that it must fit.
         carryover: Summaries of earlier chats, which are added to the prompt as context.
         messages: An earlier conversation to go on with.
-        choose_prompt: How the next speaker is to be chosen.
+        choose_prompt: How the next speaker is to be chosen. With it, the first is chosen too.
         allow_repeat: Whether a speaker may be chosen twice in a row.
         stop_after: It ends once one of these speakers has spoken.
         until: A node that gets `messages` after each turn, and gives true to end the chat.
@@ -150,7 +150,7 @@ async def chat(
         usage: The model calls, tokens, seconds and cost of this chat, nested ones included.
     """
     run.limits.check("chat_turns", max_turns, "max_turns is {}")
-    cast, form = speakers_of(speakers, least=2), read_schema(schema)
+    cast, form = speakers_of(speakers), read_schema(schema)
     stops = _Stops(_given(stop), _given(stop_after), until)
     for name in set(stops.after) - (names := {speaker.name for speaker in cast}):
         hint = suggest(name, sorted(names), "They are")
@@ -160,8 +160,9 @@ async def chat(
     stopped, ending = "", f"it reached max_turns, {counted(max_turns, 'turn')}"
     for turn in range(max_turns):
         speaker = cast[turn % len(cast)]
-        if order == "chosen" and turn:
-            among = [one for one in cast if allow_repeat or one.name != spoken[-1]["name"]]
+        if order == "chosen" and (turn or choose_prompt.strip()):
+            last = None if allow_repeat else spoken[-1].get("name")
+            among = [one for one in cast if one.name != last] or cast
             speaker = await memory.fitted(partial(chair.choose, among, choose_prompt))
         outputs = await memory.fitted(partial(speaker.speak, run))
         chair.follow(outputs)

@@ -12,6 +12,8 @@ from wireloom_nodes.llm.tool import BESIDE_THE_RESULT, unused
 OPENER = "user"
 """The name on the message that opens a conversation."""
 
+_GO_ON = {"role": "user", "content": "Go on."}
+
 
 def opening(prompt: str) -> Message:
     return {"role": "user", "name": OPENER, "content": prompt}
@@ -33,7 +35,9 @@ class Speaker(NamedTuple):
                 return str(message["role"])
             return "assistant" if message["name"] == self.name else "user"
 
-        return [message | {"role": role(message)} for message in messages]
+        seen = [message | {"role": role(message)} for message in messages]
+        # Servers take a last message of the assistant's as the start of its reply.
+        return [*seen, _GO_ON] if seen[-1]["role"] == "assistant" else seen
 
     def speak(self, run: Context, messages: Sequence[Message]) -> Awaitable[dict[str, Any]]:
         """Not a coroutine, so that calls are numbered in the order of asking."""
@@ -75,7 +79,7 @@ def _says(call: Call) -> str:
     return "text" if "text" in results else results[0]
 
 
-def speakers_of(calls: Iterable[Call], least: int = 1) -> list[Speaker]:
+def speakers_of(calls: Iterable[Call]) -> list[Speaker]:
     """In order. One may come twice; different calls of one name are numbered."""
     named: dict[str, Speaker] = {}
     speakers = []
@@ -83,9 +87,8 @@ def speakers_of(calls: Iterable[Call], least: int = 1) -> list[Speaker]:
         speaker = next((one for one in named.values() if one.call == call), None)
         speaker = speaker or Speaker(unused(call.name, named), call, _hears(call), _says(call))
         speakers.append(named.setdefault(speaker.name, speaker))
-    if len(named) < least:
-        wanted = "a speaker" if least == 1 else "two or more speakers"
-        raise NodeError(f"it needs {wanted}. Wire the `call` of each to `speakers`.")
+    if not speakers:
+        raise NodeError("it has no speakers. Wire the `call` of each to `speakers`.")
     return speakers
 
 

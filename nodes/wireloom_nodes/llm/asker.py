@@ -82,12 +82,13 @@ class Asker:
         schema: Schema | None = None,
         tools: Sequence[Mapping[str, Any]] = (),
         valid: Callable[[Replied], bool] = lambda _: True,
+        guidance: str = "",
     ) -> Replied | None:
         """One call, as `model_step` gives it. Only a `valid` reply is worth caching."""
         if self._answered_by:
             self.run.text(None)
         question = self._question._replace(
-            messages=plain_messages(messages), schema=schema, tools=list(tools)
+            messages=plain_messages(messages), schema=schema, tools=list(tools), guidance=guidance
         )
         reply = await model_step(self.run, question, self._connection, self._model, valid)
         if reply:
@@ -107,17 +108,20 @@ class Asker:
         schema: Schema,
         check: Callable[[Any], Awaitable[str]] | None = None,
         describe: bool = True,
+        guidance: str = "",
     ) -> Answer:
         """Held to the schema while it is written, checked, and sent back with any fault.
 
         `check` gives a further fault in data that fits, or "". With `describe`, the system
-        message shows the schema's shape: servers enforce a schema without showing it to the model.
+        message gets the schema's shape, after any `guidance`: servers enforce a schema without
+        showing it to the model.
         """
         form = f"Reply with JSON only, in this form: {sketch(schema)}" if describe else ""
-        asked, patience = instructed(messages, form), Patience(self.run, self.repairs)
+        guidance = f"{guidance}\n\n{form}".strip()
+        asked, patience = list(messages), Patience(self.run, self.repairs)
         while True:
             reply = await self.reply(
-                asked, schema, valid=lambda reply: not read_data(reply["text"], schema)[1]
+                asked, schema, (), lambda reply: not read_data(reply["text"], schema)[1], guidance
             )
             assert reply
             data, fault = read_data(reply["text"], schema)
@@ -139,9 +143,12 @@ class Asker:
             asked = [*asked, {"role": "assistant", "content": wrong}]
             asked.append({"role": "user", "content": repair})
 
-    async def choose(self, messages: Sequence[Message], choices: Sequence[str]) -> str:
+    async def choose(
+        self, messages: Sequence[Message], choices: Sequence[str], guidance: str = ""
+    ) -> str:
         """One of the choices, and never anything else."""
         if len(choices) == 1:
             return choices[0]
-        answer = await self.data(messages, object_of({"choice": one_of(list(choices))}))
+        schema = object_of({"choice": one_of(list(choices))})
+        answer = await self.data(messages, schema, guidance=guidance)
         return str(answer.data["choice"])

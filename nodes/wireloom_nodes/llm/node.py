@@ -44,6 +44,7 @@ async def llm(
     max_tokens: Annotated[int | None, Hint(advanced=True, minimum=1)] = None,
     options: Annotated[dict[str, Any] | None, Hint(advanced=True)] = None,
     schema: WrittenSchema = None,
+    show_schema: Annotated[bool, Hint(advanced=True)] = True,
     tools: list[Call] | None = None,
     must_call: Annotated[list[str] | None, Hint(advanced=True)] = None,
     repairs: Annotated[int, Hint(advanced=True, minimum=0, maximum=20)] = USUAL_REPAIRS,
@@ -64,6 +65,7 @@ async def llm(
         max_tokens: Ends the answer after this many tokens.
         options: More settings for the server, such as top_p or stop.
         schema: The fields that the answer must have, or a JSON Schema that it must fit.
+        show_schema: Tell the model the schema's shape. Turn it off if your prompt shows it.
         tools: Nodes that the model may use. Wire the `call` of each here.
         must_call: The tools that must be called successfully before there is an answer.
         repairs: How often in a row a reply that does not fit, or a tool's error, goes back to
@@ -84,10 +86,12 @@ async def llm(
     form = read_schema(schema)
     if tools or any(must_call or ()):
         loop = ToolLoop(asker, asked, tools or [], must_call or [])
-        answer = await loop.answer(form, max_rounds, answer_with_result)
+        answer = await loop.answer(form, show_schema, max_rounds, answer_with_result)
         told += loop.added
     else:
-        answer = await (asker.data(asked, form) if form else asker.text(asked))
+        answer = await (
+            asker.data(asked, form, describe=show_schema) if form else asker.text(asked)
+        )
     outputs = Answered(
         text=answer.text,
         thinking=answer.thinking,

@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from wireloom.errors import NodeError, suggest
+from wireloom.errors import NodeError, WireloomError, suggest
 from wireloom.settings import Limits
 from wireloom.values import Image, describe, to_text
 from wireloom_nodes.clients.chat import Message, Question
@@ -27,13 +27,20 @@ def conversation(messages: list[Message], prompt: str, images: list[Image]) -> l
     return said
 
 
-def instructed(messages: Sequence[Message], instructions: str) -> list[Message]:
-    """With these added to the opening system message: many chat templates allow only one."""
-    if not instructions.strip():
-        return list(messages)
-    if messages and messages[0]["role"] == "system":
-        instructions, messages = f"{messages[0]['content']}\n\n{instructions}", messages[1:]
-    return [{"role": "system", "content": instructions}, *messages]
+def instructed(messages: Sequence[Message], system: str) -> list[Message]:
+    return [{"role": "system", "content": system}, *messages] if system.strip() else [*messages]
+
+
+def guided(question: Question, usual_system: str) -> Question:
+    """With its guidance in the one system message that many chat templates allow."""
+    if not question.guidance:
+        return question
+    first, *rest = question.messages
+    if first["role"] == "system":
+        usual_system = first["content"]
+    system = f"{usual_system}\n\n{question.guidance}".strip()
+    messages = rest if first["role"] == "system" else question.messages
+    return question._replace(messages=instructed(messages, system), guidance="")
 
 
 def plain_messages(messages: Sequence[Message]) -> list[Message]:
@@ -133,23 +140,19 @@ def with_plain_images(question: Question, limits: Limits) -> Question:
 def _plain_image(image: Image, limits: Limits) -> Image:
     import PIL.Image
 
-    name = "a picture" if isinstance(image.source, bytes) else f"the picture {image.source}"
+    from wireloom.formats import png
+    from wireloom_nodes.data.formats.pictures import checked_image, encode_image
+
     try:
-        with PIL.Image.open(io.BytesIO(image.data)) as picture:
-            limits.check("image_pixels", picture.width * picture.height, "a picture has {} pixels")
-            upright = picture.getexif().get(_EXIF_ORIENTATION, 1) == 1
-            photo = picture.format in ("JPEG", "MPO")
-            plain = picture.format in ("JPEG", "PNG") and picture.mode in ("RGB", "L")
-            if plain and upright and not picture.has_transparency_data:
-                # Decoding shows a damaged file; at a small size that is quick.
-                picture.draft(None, (64, 64))
-                picture.load()
-                return image
-        pixels = image.to_pil().convert("RGBA")
-    except (OSError, ValueError, SyntaxError, PIL.Image.DecompressionBombError) as error:
+        whole = checked_image(image.data, limits)
+    except WireloomError as error:
+        name = "a picture" if isinstance(image.source, bytes) else f"the picture {image.source}"
         raise NodeError(f"{name} cannot be read: {error}") from None
-    flat = PIL.Image.new("RGB", pixels.size, "white")
-    flat.paste(pixels, mask=pixels)
-    encoded = io.BytesIO()
-    flat.save(encoded, "JPEG" if photo else "PNG", quality=95)
-    return Image(encoded.getvalue())
+    with PIL.Image.open(io.BytesIO(whole.data)) as picture:
+        upright = picture.getexif().get(_EXIF_ORIENTATION, 1) == 1
+        plain = picture.format in ("JPEG", "PNG") and picture.mode in ("RGB", "L")
+        plain = plain and upright and not picture.has_transparency_data
+    form = "jpeg" if whole.format == "jpeg" else "png"
+    data = encode_image(whole, form, flat=not plain)
+    # A PNG's text may hold the graph that made it, which is not for the server.
+    return Image(png.with_text(data, {}) if form == "png" else data)

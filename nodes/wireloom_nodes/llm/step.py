@@ -11,7 +11,7 @@ from wireloom.schemas import Schema, rewritten
 from wireloom_nodes.clients.chat import ChatService, NoSchema, NoTools, Question, TooLong
 from wireloom_nodes.clients.chat.reply import Reply
 from wireloom_nodes.llm.choice import choose
-from wireloom_nodes.llm.question import with_plain_images, with_tools_as_text
+from wireloom_nodes.llm.question import guided, with_plain_images, with_tools_as_text
 
 _KEPT_BY_ALL_SERVERS = (
     *("type", "properties", "required", "additionalProperties", "items", "enum", "const"),
@@ -39,7 +39,7 @@ async def model_step(
         if question.tools and not found.takes_tools:
             return None
         plain = await run.thread(with_plain_images, question, run.limits) if vision else question
-        plain = plain if found.takes_tools else with_tools_as_text(plain)
+        plain = guided(plain if found.takes_tools else with_tools_as_text(plain), found.system)
         spent = Usage()
 
         async def generate() -> tuple[Replied, Usage]:
@@ -71,6 +71,7 @@ async def model_step(
                 if not plain.schema:
                     raise
                 plain = plain._replace(schema=_looser(plain.schema))
+                run.text(None)
                 held = "only its outline" if plain.schema else "none of it"
                 run.log(f"{refusal}\nSo the server holds the reply to {held}. ")
                 run.log("The whole schema is still checked afterwards.\n")

@@ -8,7 +8,6 @@ from wireloom.schemas import Schema
 from wireloom.values import Call, to_text
 from wireloom_nodes.clients.chat import Message
 from wireloom_nodes.llm.asker import Answer, Asker, Patience
-from wireloom_nodes.llm.question import instructed
 from wireloom_nodes.llm.step import Replied
 from wireloom_nodes.llm.structured import read_data
 from wireloom_nodes.llm.tool import Tool, tools_of, unused
@@ -54,7 +53,7 @@ class ToolLoop:
         return [*self._opening, *self.added]
 
     async def answer(
-        self, schema: Schema | None, max_rounds: int | None, with_result: bool
+        self, schema: Schema | None, show_schema: bool, max_rounds: int | None, with_result: bool
     ) -> Answer:
         rounds, text = 0, ""
         while self._due or (self._offered and (max_rounds is None or rounds < max_rounds)):
@@ -68,7 +67,7 @@ class ToolLoop:
                 text = "\n\n".join(result for _, result in self._previous)
                 self._run.text(None)
                 break
-        answer = await self._final(text, schema)
+        answer = await self._final(text, schema, show_schema)
         return answer._replace(thinking="\n\n".join(filter(None, self._thoughts)))
 
     async def _next_calls(self, only_due: bool) -> tuple[list[ToolCall], str]:
@@ -87,7 +86,7 @@ class ToolLoop:
                     return [], reply["text"]
                 if not calls:
                     self._run.log("The reply made no call, so it is held to a tool's arguments.\n")
-        if not calls and (tool := await self._choose(only_due or self._spoke_instead())):
+        if not calls and (tool := await self._choose(only_due or self._must_insist())):
             calls = [{"name": tool.name, "arguments": await self._arguments(tool)}]
         fresh = [call for call in calls if not self._just_made(call)]
         if calls and not fresh:
@@ -103,7 +102,7 @@ class ToolLoop:
     def _is_answer(self, reply: Replied) -> bool:
         return bool(reply["text"].strip()) and not is_attempted_call(reply["text"], self._tools)
 
-    def _spoke_instead(self) -> bool:
+    def _must_insist(self) -> bool:
         """Left to choose for ever, a small model may never come to the tool that it must call."""
         made = sum(message["role"] == "tool" for message in self.added)
         return bool(self._due) and (self._all_required or made >= 2 * len(self._tools))
@@ -120,16 +119,17 @@ class ToolLoop:
             return self._tools[self._due[0]] if self._due else None
         done = unused("answer", self._tools)
         listing = "\n".join(tool.in_words() for tool in self._offered.values())
-        asked = instructed(self._messages, f"You have these tools:\n{listing}")
-        asked.append(_user(f'Choose the tool to use next, or "{done}" if you can answer now.'))
-        choice = await self._asker.choose(asked, [*self._offered, done])
+        task = _user(f'Choose the tool to use next, or "{done}" if you can answer now.')
+        choice = await self._asker.choose(
+            [*self._messages, task], [*self._offered, done], f"You have these tools:\n{listing}"
+        )
         return self._tools[choice] if choice != done else await self._choose(only_due=True)
 
     async def _arguments(self, tool: Tool) -> Any:
         if not tool.parameters.get("properties"):
             return {}
         task = f"You now use the tool {tool.name}, by writing its arguments. {tool.call.help}"
-        answer = await self._asker.data(instructed(self._messages, task), tool.parameters)
+        answer = await self._asker.data(self._messages, tool.parameters, guidance=task)
         self._thoughts.append(answer.thinking)
         return answer.data
 
@@ -178,13 +178,13 @@ class ToolLoop:
             raise CallFailed(name, f"there is no tool '{name}' to call now.{hint}")
         return await self._offered[name].use(self._run, arguments)
 
-    async def _final(self, text: str, schema: Schema | None) -> Answer:
+    async def _final(self, text: str, schema: Schema | None, show_schema: bool) -> Answer:
         """`text` is the answer that the model gave beside its tools, if it gave one."""
         if schema:
             data, fault = read_data(text, schema)
             if not fault:
                 return Answer(text if isinstance(data, str) else to_text(data), data=data)
-            answer = await self._asker.data(self._messages, schema)
+            answer = await self._asker.data(self._messages, schema, describe=show_schema)
             self._thoughts.append(answer.thinking)
             return answer
         asked, patience = self._messages, Patience(self._run, self._asker.repairs)

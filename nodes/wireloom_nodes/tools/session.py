@@ -13,6 +13,7 @@ import mcp
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.types import PARSE_ERROR
 
 from wireloom.errors import NodeError, WireloomError
 from wireloom.settings import Connection, Limits, mask, read_key
@@ -132,7 +133,7 @@ class Session:
         if self._status in (401, 403):
             remedy = "Give it a key, in a connection of the kind mcp."
             return NodeError(f"{self._name} refused access (HTTP {self._status}). {remedy}")
-        if isinstance(error, MCPError):
+        if isinstance(error, MCPError) and error.code != PARSE_ERROR:
             code = f" (HTTP {self._status})" if self._status >= 300 else ""
             return NodeError(f"{self._name} answered with an error{code}: {error_text(error)}")
         return NodeError(

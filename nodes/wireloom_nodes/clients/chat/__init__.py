@@ -37,7 +37,8 @@ class NoSchema(NodeError):
 class Question(NamedTuple):
     """Each message has a `role` and a `content`, and perhaps `images` or `tool_calls` (each with
     `id`, `name` and `arguments`). A tool's has `name` and `tool_call_id`. Each of `tools` has
-    `name`, `description` and `parameters`. None leaves a setting to the model."""
+    `name`, `description` and `parameters`. `guidance` is still to be added to the system message.
+    None leaves a setting to the model."""
 
     messages: list[Message]
     temperature: float | None
@@ -46,6 +47,7 @@ class Question(NamedTuple):
     options: Mapping[str, Any]
     schema: dict[str, Any] | None = None
     tools: Sequence[Mapping[str, Any]] = ()
+    guidance: str = ""
 
     @property
     def has_images(self) -> bool:
@@ -53,12 +55,14 @@ class Question(NamedTuple):
 
 
 class Model(NamedTuple):
-    """A model that is ready to be asked. `places` are the hosts, or the folder, that hold it."""
+    """A model that is ready to be asked. `places` are the hosts, or the folder, that hold it.
+    `system` is its own system message, which any other replaces."""
 
     name: str
     identity: str | None
     places: tuple[str, ...]
     takes_tools: bool = False
+    system: str = ""
 
 
 class ChatService(Service, Protocol):

@@ -12,6 +12,7 @@ from wireloom.errors import NodeError, suggest
 from wireloom.pack import Context
 from wireloom.settings import Connection, Limits
 from wireloom_nodes.clients.chat import Message, Model, NoSchema, NoTools, Question, TooLong, given
+from wireloom_nodes.clients.chat.grammar import grammatical
 from wireloom_nodes.clients.chat.reply import Reply
 from wireloom_nodes.clients.host import Dialect, Host, Refused
 from wireloom_nodes.clients.server import Server
@@ -28,7 +29,10 @@ _OPTIONS = {
 }
 _BESIDE_OPTIONS = ("think", "keep_alive", "format")
 _OVERFLOW = re.compile(r"exceeds? .*context|longer than the context", re.IGNORECASE)
-_UNREADABLE_CALL = re.compile(r"pars\w+ .*tool call|tool call pars|XML syntax error")
+_UNREADABLE_CALL = re.compile(
+    r"tool call|tool .* not (found|declared)|missing for tool|XML syntax error|parse JSON"
+    r"|invalid (character|(argument |function call )?format$)|unexpected end of JSON"
+)
 _BAD_SCHEMA = re.compile(r"JSON schema|grammar|required for format")
 
 
@@ -39,6 +43,7 @@ class Installed(NamedTuple):
     cloud: bool
     capabilities: tuple[str, ...]
     longest_window: int
+    system: str = ""
 
     def can(self, capability: str) -> bool:
         return not self.capabilities or capability in self.capabilities
@@ -90,7 +95,8 @@ class Ollama(Server[dict[str, Installed]]):
             facts = shown.get("model_info") or {}
             window = facts.get(f"{facts.get('general.architecture')}.context_length", 0)
             capabilities = tuple(shown.get("capabilities") or ())
-            self._described[name, digest] = Installed(digest, False, capabilities, window)
+            system = shown.get("system") or ""
+            self._described[name, digest] = Installed(digest, False, capabilities, window, system)
         return self._described[name, digest]
 
     def names(self, stock: dict[str, Installed]) -> Iterable[str]:
@@ -128,7 +134,7 @@ class Ollama(Server[dict[str, Installed]]):
         if vision and not model.can("vision"):
             raise NodeError(f"'{name}' cannot see images. Choose a vision model, such as gemma3.")
         identity = self.identity(model.digest for _, model in holders.values())
-        return Model(name, identity, tuple(holders), model.can("tools"))
+        return Model(name, identity, tuple(holders), model.can("tools"), model.system)
 
     def request(self, model: Model, question: Question) -> dict[str, Any]:
         options = dict(question.options) | given(
@@ -140,7 +146,7 @@ class Ollama(Server[dict[str, Installed]]):
         # Left to itself, Ollama silently drops whatever does not fit the context.
         fixed = {"stream": True, "truncate": False, "shift": False, "options": options}
         tools = [{"type": "function", "function": tool} for tool in question.tools]
-        asked = given(format=question.schema, tools=tools or None)
+        asked = given(format=grammatical(question.schema), tools=tools or None)
         messages = list(map(_message, question.messages))
         return {"model": model.name, "messages": messages, **fixed, **beside, **asked}
 

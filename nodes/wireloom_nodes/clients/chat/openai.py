@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import aclosing
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from wireloom.errors import NodeError, suggest
 from wireloom.pack import Context
@@ -22,6 +22,7 @@ from wireloom_nodes.clients.chat import (
     alternating,
     given,
 )
+from wireloom_nodes.clients.chat.grammar import grammatical
 from wireloom_nodes.clients.chat.reply import Reply
 from wireloom_nodes.clients.host import Dialect, Host, Refused
 from wireloom_nodes.clients.server import Server
@@ -29,7 +30,8 @@ from wireloom_nodes.clients.server import Server
 _OVERFLOW = re.compile(r"context (size|length|window)|maximum model length", re.IGNORECASE)
 _UNREADABLE_CALL = re.compile(r"Failed to parse (input|tool call)|Failed to call a function")
 _NO_TOOLS = re.compile(r"--jinja|auto-tool-choice|support\w* tool|tool\w* .*not supported", re.I)
-_NO_SCHEMA = re.compile(r"schema|response_format|grammar", re.IGNORECASE)
+_NO_TEMPERATURE = re.compile(r"Unsupported (value|parameter): 'temperature'")
+_NO_SCHEMA = re.compile(r"schema|response_format|grammar|Failed to parse input", re.IGNORECASE)
 
 
 def _is_called(listed: str, name: str) -> bool:
@@ -37,8 +39,23 @@ def _is_called(listed: str, name: str) -> bool:
     return f"/{listed}".endswith((f"/{name}", f"/{name}:latest", f"/{name}.gguf"))
 
 
-class OpenAI(Server[dict[str, list[str]]]):
-    """A host's stock maps each model to its other names. It is empty if the host will not say."""
+class Listed(NamedTuple):
+    aliases: list[str]
+    takes_tools: bool
+
+
+async def _template_takes_tools(host: Host) -> bool:
+    """Given tools that the model's chat template has no place for, llama.cpp just drops them."""
+    try:
+        # Its settings are beside /v1, not under it.
+        abilities = (await host.json("/../props")).get("chat_template_caps") or {}
+    except Refused:
+        return True
+    return bool(abilities.get("supports_tools", True))
+
+
+class OpenAI(Server[dict[str, Listed]]):
+    """A host's stock is empty if the host will not say what it has."""
 
     dialect = Dialect(
         "the model server", 8080, "Start it, or correct the connection's address.", data_urls=True
@@ -56,7 +73,7 @@ class OpenAI(Server[dict[str, list[str]]]):
         url = super().locate(address).removesuffix("/chat/completions")
         return url if url.count("/") > 2 else f"{url}/v1"
 
-    async def take_stock(self, host: Host) -> dict[str, list[str]]:
+    async def take_stock(self, host: Host) -> dict[str, Listed]:
         try:
             listed = (await host.json("/models"))["data"] or []
         except Refused as refusal:
@@ -64,9 +81,11 @@ class OpenAI(Server[dict[str, list[str]]]):
             if refusal.status in (403, 404, 405, 501):
                 return {}
             raise
-        return {model["id"]: model.get("aliases") or [] for model in listed}
+        llama_cpp = len(listed) == 1 and listed[0].get("owned_by") == "llamacpp"
+        tools = not llama_cpp or await _template_takes_tools(host)
+        return {model["id"]: Listed(model.get("aliases") or [], tools) for model in listed}
 
-    def names(self, stock: dict[str, list[str]]) -> Iterable[str]:
+    def names(self, stock: dict[str, Listed]) -> Iterable[str]:
         return (name for name in stock if "embed" not in name.casefold())
 
     async def default_model(self, run: Context, vision: bool) -> str:
@@ -88,14 +107,15 @@ class OpenAI(Server[dict[str, list[str]]]):
             for host, stock in stocks.items()
             if unlisted
             or not stock
-            or any(_is_called(listed, name) or name in stock[listed] for listed in stock)
+            or any(_is_called(listed, name) or name in stock[listed].aliases for listed in stock)
         )
         if not holders:
             raise NodeError(
                 f"{next(iter(stocks)).name} has no model '{name}'. Load it there, or choose "
                 f"another.{suggest(name, self.all_names(stocks), 'It has')}"
             )
-        tools = dict(self.connection.options).get("tools", name not in self._without_tools)
+        able = all(model.takes_tools for stock in stocks.values() for model in stock.values())
+        tools = dict(self.connection.options).get("tools", able and name not in self._without_tools)
         return Model(name, None, holders, bool(tools))
 
     def request(self, model: Model, question: Question) -> dict[str, Any]:
@@ -115,14 +135,18 @@ class OpenAI(Server[dict[str, list[str]]]):
         }
 
     async def chat(self, run: Context, model: Model, request: dict[str, Any], reply: Reply) -> None:
-        await self.dispatch(run, model.places, partial(self._try, request, reply))
+        await self.dispatch(run, model.places, partial(self._try, run, request, reply))
 
-    async def _try(self, request: dict[str, Any], reply: Reply, host: Host) -> None:
+    async def _try(self, run: Context, request: dict[str, Any], reply: Reply, host: Host) -> None:
         try:
             await self._stream(request, reply, host)
         except Refused as refusal:
             if refusal.status not in (200, 400, 404, 413, 422, 500):
                 raise
+            if "temperature" in request and _NO_TEMPERATURE.search(refusal.reason):
+                run.log(f"'{request['model']}' takes no temperature, so it is asked without.\n")
+                rest = {key: value for key, value in request.items() if key != "temperature"}
+                return await self._try(run, rest, reply, host)
             if _OVERFLOW.search(refusal.reason):
                 raise TooLong(str(refusal)) from None
             if "tools" in request and _NO_TOOLS.search(refusal.reason):
@@ -181,7 +205,7 @@ def _response_format(schema: Schema | None) -> dict[str, Any] | None:
 
     if not rewritten(schema, note):
         return None
-    named = {"name": "answer", "schema": schema, "strict": strict}
+    named = {"name": "answer", "schema": grammatical(schema), "strict": strict}
     return {"type": "json_schema", "json_schema": named}
 
 

@@ -44,18 +44,19 @@ def checked_image(data: bytes, limits: Limits) -> Image:
     return Image(data)
 
 
-def encode_image(image: Image, form: str) -> bytes:
-    """Its own bytes if it has that format already, so that nothing is lost."""
+def encode_image(image: Image, form: str, flat: bool = False) -> bytes:
+    """Its own bytes if it has that format already, so that nothing is lost. With `flat`, always
+    upright RGB pixels on white."""
     import PIL.Image
 
-    if image.format == form:
+    if image.format == form and not flat:
         return image.data
     picture = image.to_pil()
     if picture.mode.startswith("I;16"):
         picture = picture.point(lambda level: level / 256).convert("L")
     profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA") else None
     picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-    if picture.mode == "RGBA" and form in ("jpeg", "bmp"):
+    if picture.mode == "RGBA" and (flat or form in ("jpeg", "bmp")):
         white = PIL.Image.new("RGBA", picture.size, "white")
         picture = PIL.Image.alpha_composite(white, picture).convert("RGB")
     buffer = io.BytesIO()
