@@ -21,8 +21,9 @@ def home(tmp_path, tmp_path_factory, monkeypatch, dead_url):
     """Each test has a home of its own, works in its own folder, and reaches no real server."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("WIRELOOM_HOME", str(folder))
-    monkeypatch.delenv("WIRELOOM_MODEL", raising=False)
-    for name in ("OLLAMA_HOST", "WIRELOOM_SD_URL"):
+    for name in ("WIRELOOM_MODEL", "WIRELOOM_IMAGE_MODEL"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("OLLAMA_HOST", "WIRELOOM_SD_URL", "WIRELOOM_COMFY_URL"):
         monkeypatch.setenv(name, dead_url)
     monkeypatch.chdir(tmp_path)
     return folder

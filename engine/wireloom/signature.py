@@ -36,11 +36,13 @@ class Hint:
     """More about a port than its type says: `Annotated[int, Hint(minimum=1)]`.
 
     `suggest(services, values)` lists likely values, given the node's other literals. An `advanced`
-    port stays folded away in the editor until it is set or wired.
+    port stays folded away in the editor until it is set or wired. A list with `gaps` has
+    `SKIPPED` for its skipped items, not null.
     """
 
     multiline: bool = False
     advanced: bool = False
+    gaps: bool = False
     minimum: float | None = None
     maximum: float | None = None
     suggest: Callable[[Any, Mapping[str, Any]], Awaitable[list[str]]] | None = None

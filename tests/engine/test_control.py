@@ -277,3 +277,18 @@ def test_a_breakpoint_lets_inputs_be_changed():
 
     running = start(one(same(1)), listen, Options(breakpoints={"a"}))
     assert running.future.result(60).outputs == {"result": 2}
+
+
+def test_first_passes_over_skipped_items():
+    graph = """
+        nodes:
+          big: {type: compare, each: value, with: {value: [1, 20, 30], test: is at least, other: 9}}
+          say:
+            type: template
+            each: n
+            when: big.result
+            with: {template: "{{n}}", n: [1, 20, 30]}
+          pick: {type: first, from: {values: say.text}}
+        outputs: {value: pick.value}
+    """
+    assert run(graph) == {"value": "20"}

@@ -197,13 +197,19 @@ def test_and_is_a_value_where_the_port_is_not():
         ("g.yaml", "wireloom: 1\nhelp: {{topic}}\n", "g.yaml:2: .*Put quotes"),
         ("g.yaml", "wireloom: 1\nx: !!python/name:os.system a\n", "g.yaml:2: YAML tags"),
         ("g.yaml", "wireloom: 2\n", "format 2.*Upgrade"),
+        ("g.yaml", "wireloom: yes\n", "write `wireloom: 1`"),
+        ("g.yaml", "```yaml\nwireloom: 1\n```\n", "g.yaml:1: .*Remove the Markdown fence"),
+        ("g.json", '```json\n{"wireloom": 1}\n```', "g.json:1: .*Remove the Markdown fence"),
+        ("g.yaml", "wireloom:\u00a01\nname: a\n", "g.yaml:1: .*no-break space"),
+        ("g.json", '{"wireloom": 1,\n}', "Remove the comma"),
+        ("g.json", '// mine\n{"wireloom": 1}', "JSON has no comments"),
         ("g.yaml", "", "not a wireloom graph"),
         ("g.json", "[1]", "not a wireloom graph"),
         ("g.json", "[" * 100_000, "nested too deeply; the limit is 200"),
         ("g.json", "[" * 201 + "]" * 201, "nested too deeply"),
         ("g.yaml", "a: " + "[" * 100_000, "nested too deeply"),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_a_broken_file_is_explained(name, text, expected):
     with pytest.raises(GraphError, match=expected):

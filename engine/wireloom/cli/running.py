@@ -35,7 +35,7 @@ def _open_events(path: Path, plan: Plan) -> IO[str]:
         raise WireloomError(f"{path} cannot be written: {error.strerror}.") from None
 
 
-def _run(
+def watched(
     plan: Plan, inputs: Mapping[str, Any], options: Options, args: argparse.Namespace
 ) -> Outcome:
     with contextlib.ExitStack() as stack:
@@ -58,7 +58,7 @@ def _run(
 def run_and_report(
     plan: Plan, inputs: Mapping[str, Any], options: Options, args: argparse.Namespace
 ) -> int:
-    outcome = _run(plan, inputs, options, args)
+    outcome = watched(plan, inputs, options, args)
     notes = []
     if outcome.passed:
         notes += [

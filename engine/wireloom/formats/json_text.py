@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from wireloom.formats.spans import TOO_DEEP, Span, SyntaxFault, line_at
+from wireloom.formats.spans import TOO_DEEP, Span, SyntaxFault, line_at, pasted_slip
 from wireloom.settings import Limits
 from wireloom.values import Spelled
 
@@ -33,6 +33,17 @@ def _too_deep(data: Any, limit: int) -> bool:
     return True
 
 
+def _explain(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if not before and not rest:
+        return "It is empty."
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return f"Remove the comma before this {rest[0]}."
+    if rest.startswith(("//", "/*", "#")):
+        return "JSON has no comments. Remove this one, or use YAML."
+    return pasted_slip(rest[:3]) or f"{error.msg.removesuffix(' at')} (column {error.colno})."
+
+
 def parse_json(text: str, limits: Limits) -> Any:
     """Strict about repeated keys, which plain parsers let overwrite each other."""
     try:
@@ -40,8 +51,7 @@ def parse_json(text: str, limits: Limits) -> Any:
         if not _too_deep(data, limits.data_depth):
             return data
     except json.JSONDecodeError as error:
-        reason = f"this is not valid JSON: {error.msg.removesuffix(' at')} (column {error.colno})."
-        raise SyntaxFault(reason, error.lineno) from None
+        raise SyntaxFault(f"this is not valid JSON. {_explain(error)}", error.lineno) from None
     except ValueError:
         raise SyntaxFault("a number in this file has too many digits.", 0) from None
     except KeyError:

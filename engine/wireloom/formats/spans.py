@@ -54,3 +54,12 @@ class Span:
 
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
+
+
+def pasted_slip(line: str) -> str:
+    """The remedy for what copying from a chat or a web page left in a line, or nothing."""
+    if line.lstrip().startswith("```"):
+        return "Remove the Markdown fence: the lines that start with ```."
+    if "\u00a0" in line:
+        return "It has a no-break space, as web pages do. Type a plain space there."
+    return ""

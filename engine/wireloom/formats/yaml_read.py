@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from wireloom.formats.spans import TOO_DEEP, Span, SyntaxFault
+from wireloom.formats.spans import TOO_DEEP, Span, SyntaxFault, pasted_slip
 from wireloom.settings import Limits
 from wireloom.values import Spelled
 
@@ -172,9 +172,13 @@ class _Builder:
         if "nesting depth" in error.problem:
             return SyntaxFault(self.limits.exceeded("data_depth", TOO_DEEP), line)
         typed = "".join(_LINE_BREAK.split(self.text, line)[line - 1 : line])
-        remedy = (
+        before = "".join(_LINE_BREAK.split(self.text, line)[max(line - 2, 0) : line - 1])
+        remedy = pasted_slip(typed) or (
             "Indent with spaces, not tabs." if "\t" in typed else f"Check the indent. {_QUOTE_IT}"
         )
+        # A key that is followed by no plain space reads as text, which breaks the next line.
+        if ":\u00a0" in before:
+            return SyntaxFault(f"this is not valid YAML. {pasted_slip(before)}", line - 1)
         begun = error.context_mark.line + 1 if error.context_mark else line
         context = f" ({error.context}, from line {begun})" if begun != line else ""
         return SyntaxFault(f"this is not valid YAML: {error.problem}{context}. {remedy}", line)

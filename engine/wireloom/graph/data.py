@@ -21,8 +21,11 @@ def from_data(data: Any, faults: list[Fault]) -> Graph:
         raise GraphError([Fault("this is not a wireloom graph, which starts with `wireloom: 1`.")])
     version = data["wireloom"]
     if str(version) not in (f"{FORMAT}", f"{FORMAT}.0"):
-        message = f"this file is in format {version}, and this release reads format {FORMAT}."
-        raise GraphError([Fault(f"{message} Upgrade wireloom to open it.", ("wireloom",))])
+        message = f"`wireloom` is the format's version, so write `wireloom: {FORMAT}`."
+        if type(version) is int and version > FORMAT:
+            message = f"this file is in format {version}, and this release reads format {FORMAT}."
+            message += " Upgrade wireloom to open it."
+        raise GraphError([Fault(message, ("wireloom",))])
     return _Reader(faults).graph(data, ())
 
 

@@ -58,6 +58,7 @@ def any_skipped(values: Mapping[str, Any]) -> bool:
 
 
 def _accept(port: Port, value: Any, folder: Path, keep_gaps: bool) -> Any:
+    keep_gaps = keep_gaps or port.hint.gaps
     if type(value) is Gapped and not (keep_gaps and (port.type.item or port.type == ANY)):
         value = fill_gaps(value)
     if value is None and not port.nullable:

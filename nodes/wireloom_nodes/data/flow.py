@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Callable
 from decimal import Decimal, InvalidOperation
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from wireloom.errors import NodeError
 from wireloom.pack import node
+from wireloom.signature import Hint
 from wireloom.values import SKIPPED, Table, describe, to_text
 
 Test = Literal[
@@ -23,18 +24,18 @@ _ORDERS: dict[str, Callable[[Decimal, Decimal], bool]] = {
 
 
 @node(output="value", category="Flow", pure=True)
-def first(values: list[Any]) -> Any:
+def first(values: Annotated[list[Any], Hint(gaps=True)]) -> Any:
     """Join branches: pass on the first value that was not skipped.
 
     If every one was skipped, so is this node.
 
     Args:
-        values: One wire from each branch, in order of preference.
+        values: One wire from each branch, in order of preference, or the items of one list.
 
     Returns:
         value: The first of them. Empty text, 0, false and null count as values.
     """
-    return values[0] if values else SKIPPED
+    return next((value for value in values if value is not SKIPPED), SKIPPED)
 
 
 def _number(value: Any) -> Decimal | None:
