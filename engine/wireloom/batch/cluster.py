@@ -30,7 +30,9 @@ def _connect(address: str, seconds: float) -> Any:
     # Dask logs with tracebacks what is reported here in a sentence.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
-        return distributed.Client(address, timeout=seconds, set_as_default=False)
+        return distributed.Client(  # type: ignore[no-untyped-call]
+            address, timeout=seconds, set_as_default=False
+        )
     except (OSError, ValueError, TypeError) as error:
         raise WireloomError(
             f"No Dask scheduler answers at {address} ({error}). Start one with `dask scheduler`, "

@@ -24,7 +24,9 @@ class _SharedSlots(Slots):
     def __init__(self, local: Slots, name: str, worker: Any) -> None:
         super().__init__(local.limit, local.label)
         self._local, self._loop = local, worker.loop.asyncio_loop
-        self._leases: Any = distributed.Semaphore(local.limit, name, worker.scheduler, worker.loop)
+        self._leases: Any = distributed.Semaphore(  # type: ignore[no-untyped-call]
+            local.limit, name, worker.scheduler, worker.loop
+        )
 
     def try_take(self, group: str = "") -> bool:
         return False
@@ -35,7 +37,7 @@ class _SharedSlots(Slots):
         try:
             await asyncio.shield(asyncio.wrap_future(leasing))
         except BaseException:
-            leasing.add_done_callback(lambda done: done.exception() or self._give_back())
+            leasing.add_done_callback(lambda done: None if done.exception() else self._give_back())
             self._local.release()
             raise
 

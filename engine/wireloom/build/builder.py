@@ -19,7 +19,7 @@ from wireloom.plan import Plan, plan_graph
 from wireloom.runtime import Listener
 
 _NO_DEFAULT: Any = object()
-_TYPE_NAMES = {str: "text", dict: "json"}
+_TYPE_NAMES: dict[type, str] = {str: "text", dict: "json"}
 
 
 @dataclass(frozen=True, slots=True)

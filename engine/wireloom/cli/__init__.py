@@ -13,7 +13,7 @@ DONE, FAILED, BAD_USE, STOPPED = 0, 1, 2, 130
 
 _BUILT_IN = (
     "run", "check", "resume", "runs", "export", "import", "add", "nodes", "connections", "approve", "new",
-    "batch", "serve", "mcp", "install", "doctor", "completion",
+    "batch", "test", "serve", "mcp", "install", "doctor", "completion",
 )  # fmt: skip
 _DEFAULT = "edit"
 

@@ -56,7 +56,7 @@ def _streamed_at(plan: Plan, output: str | None) -> str | None:
 
 def _message(sent: Any, limits: Limits) -> dict[str, Any]:
     role, content = sent["role"], sent.get("content") or ""
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    parts: Any = [{"type": "text", "text": content}] if isinstance(content, str) else content
     texts, images = [], []
     for part in parts:
         if part["type"] == "image_url":
@@ -138,7 +138,9 @@ async def _fragments(run: ServedRun) -> AsyncIterator[dict[str, str]]:
         yield {"content": content[len(sent) :]}
 
 
-async def _chunks(run: ServedRun, head: dict[str, Any], with_usage: bool) -> AsyncIterator[str]:
+async def _chunks(
+    runs: Runs, run: ServedRun, head: dict[str, Any], with_usage: bool
+) -> AsyncIterator[str]:
     head = head | {"object": "chat.completion.chunk"}
 
     def chunk(delta: dict[str, str], ending: str | None = None) -> str:
@@ -155,7 +157,7 @@ async def _chunks(run: ServedRun, head: dict[str, Any], with_usage: bool) -> Asy
     except Refusal as refusal:
         yield dumps(error_body(str(refusal), "failed"))
     finally:
-        run.run.stop()
+        runs.drop(run)
 
 
 class ChatRoutes:
@@ -194,7 +196,7 @@ class ChatRoutes:
         if body.get("stream"):
             options = body.get("stream_options")
             with_usage = isinstance(options, dict) and bool(options.get("include_usage"))
-            return EventSourceResponse(_chunks(run, head, with_usage), sep="\n")
+            return EventSourceResponse(_chunks(self._runs, run, head, with_usage), sep="\n")
         await settled_or_abandoned(run, request)
         run.run.park()
         await asyncio.wait([run.ended])

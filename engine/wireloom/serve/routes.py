@@ -47,7 +47,7 @@ def _state(run: ServedRun) -> dict[str, Any]:
     return state
 
 
-async def _stream(run: ServedRun, after: int, owns: bool) -> AsyncIterator[dict[str, str]]:
+async def _stream(run: ServedRun, after: int, owner: Runs | None) -> AsyncIterator[dict[str, str]]:
     try:
         yield {"event": "run", "data": dumps({"id": run.id})}
         async for number, event in run.events(after):
@@ -55,8 +55,8 @@ async def _stream(run: ServedRun, after: int, owns: bool) -> AsyncIterator[dict[
             yield {"event": event_name(event), "id": str(number), "data": data}
         yield {"event": "result", "data": dumps(_state(run))}
     finally:
-        if owns:
-            run.run.stop()
+        if owner:
+            owner.drop(run)
 
 
 def _wants(request: Request, name: str, usual: bool) -> bool:
@@ -108,7 +108,7 @@ class GraphRoutes:
         self._runs.check_room()
         run = self._runs.start(plan, await read_object(request, plan.scope.sources.limits))
         if _wants(request, "stream", "text/event-stream" in request.headers.get("accept", "")):
-            return EventSourceResponse(_stream(run, 0, owns=True), headers=_location(run))
+            return EventSourceResponse(_stream(run, 0, self._runs), headers=_location(run))
         if not _wants(request, "wait", True):
             return reply(_state(run), 202, _location(run))
         await settled_or_abandoned(run, request)
@@ -131,7 +131,7 @@ class GraphRoutes:
     async def follow(self, request: Request) -> Response:
         last = request.headers.get("last-event-id", "")[:18]
         after = int(last) if last.isdecimal() else 0
-        return EventSourceResponse(_stream(self._run(request), after, owns=False))
+        return EventSourceResponse(_stream(self._run(request), after, None))
 
     async def answer(self, request: Request) -> Response:
         run = self._run(request)

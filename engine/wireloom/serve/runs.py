@@ -134,6 +134,11 @@ class Runs:
         if run := self._ended.pop(run_id, None):
             run.close()
 
+    def drop(self, run: ServedRun) -> None:
+        """Its one caller has the result, or has gone."""
+        run.run.stop()
+        run.ended.add_done_callback(lambda _: self.forget(run.id))
+
     def find(self, run_id: str) -> ServedRun | None:
         return self._going.get(run_id) or self._ended.get(run_id)
 

@@ -198,5 +198,5 @@ async def serve_tools(tools: Tools) -> None:
     server: Server[Any] = Server(
         "wireloom", version=version("wireloom"), on_list_tools=tools.listed, on_call_tool=tools.call
     )
-    async with stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())

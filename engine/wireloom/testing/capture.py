@@ -1,0 +1,67 @@
+"""A finished run as a case that expects just what it gave."""
+
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from wireloom import history
+from wireloom.errors import WireloomError
+from wireloom.files import write_new
+from wireloom.plan import Plan
+from wireloom.runtime import Options, Runtime
+from wireloom.settings import mask
+from wireloom.testing.checks import comparable
+from wireloom.testing.recording import QUESTION, Mode, Recording, recording_path
+from wireloom.values import File, Image, to_json
+
+
+def capture(
+    runtime: Runtime, plan: Plan, run: int, inputs: Mapping[str, Any], name: str, options: Options
+) -> dict[str, Any]:
+    """The case, as data for the key `tests`. Its recording is saved beside the graph's file.
+
+    The run is gone through again from its journal, so no model is called and no effect repeated.
+    `options` are those that it had.
+    """
+    if plan.scope.file is None:
+        raise WireloomError("Save the graph first: a case's recording is kept beside it.")
+    path, answers = recording_path(plan.scope.file, name), {}
+    recording = Recording(
+        path, Mode.RECORD, {"<out>": options.out.absolute(), "<graph>": plan.folder}
+    )
+
+    async def tape(at: str, request: Any, work: Callable[[], Awaitable[Any]]) -> Any:
+        value = await recording(at, request, work)
+        if request[0] == QUESTION:
+            answers[at] = value
+        return value
+
+    again = Options(out=options.out, replay=run, tape=tape, sandboxed=options.sandboxed)
+    replayed = runtime.start(plan, inputs, options=again)
+    replayed.park()
+    outcome = replayed.future.result()
+    if outcome.run:
+        history.delete(outcome.run)
+    outputs = comparable(outcome.result())
+    if recording.live:
+        recording.save()
+
+    def kept(value: Image | File | bytes) -> str:
+        """A file's path from the graph. What is in no file yet goes beside the recording."""
+        if isinstance(value, File):
+            file = value.path
+        else:
+            data, suffix = (
+                (value, ".bin") if isinstance(value, bytes) else (value.data, value.suffix)
+            )
+            file = write_new(path.with_suffix(suffix), data, accept_same=True)
+        return (
+            file.relative_to(plan.folder) if file.is_relative_to(plan.folder) else file
+        ).as_posix()
+
+    case = {
+        "inputs": to_json({**plan.defaults, **plan.accept(inputs)}, kept),
+        "answers": answers,
+        "expect": {port: {"equals": value} for port, value in outputs.items()},
+    }
+    return {key: value for key, value in json.loads(mask(json.dumps(case))).items() if value}
