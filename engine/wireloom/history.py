@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from wireloom.errors import WireloomError
@@ -10,6 +11,7 @@ from wireloom.plan import Plan
 from wireloom.run import snapshot
 from wireloom.run.options import Options
 from wireloom.store import RunRow, Store, journal, pruning
+from wireloom.store.database import DAMAGED
 
 __all__ = [
     "INTERRUPTED", "PastRun", "Resumable", "RunRow", "clear_cache", "delete", "load", "prune",
@@ -39,6 +41,17 @@ class Resumable(NamedTuple):
     in_doubt: list[str]
 
 
+@contextlib.contextmanager
+def _opened() -> Iterator[Store]:
+    with contextlib.closing(Store()) as store, store.explained():
+        try:
+            yield store
+        except DAMAGED as error:
+            raise WireloomError(
+                f"A run's record in {store.path} is damaged ({error}). Run its graph again."
+            ) from None
+
+
 def _rows(store: Store, condition: str, *parameters: Any) -> list[RunRow]:
     query = f"SELECT id, name, file, status, started, ended, usage FROM runs WHERE {condition}"
     rows = []
@@ -63,13 +76,13 @@ def _row(store: Store, run: int) -> RunRow:
 
 def runs(most: int = 50, file: str | None = None) -> list[RunRow]:
     """Newest first. A status: running, interrupted, stopped, parked, failed, continued or done."""
-    with contextlib.closing(Store()) as store:
+    with _opened() as store:
         condition = "(? OR file = ?) ORDER BY id DESC LIMIT ?"
         return _rows(store, condition, file is None, json.dumps(file), most)
 
 
 def load(run: int) -> PastRun:
-    with contextlib.closing(Store()) as store:
+    with _opened() as store:
         row, state, last = _row(store, run), RunState(), 0.0
         for event in journal.read_events(store, run):
             state.apply(event)
@@ -81,7 +94,7 @@ def load(run: int) -> PastRun:
 
 def resumable(run: int | None = None) -> Resumable:
     """By default, the last run that is unfinished and not alive."""
-    with contextlib.closing(Store()) as store:
+    with _opened() as store:
         if run is not None:
             row = _row(store, run)
         else:
@@ -102,7 +115,7 @@ def resumable(run: int | None = None) -> Resumable:
 
 
 def delete(run: int) -> None:
-    with contextlib.closing(Store()) as store:
+    with _opened() as store:
         if _row(store, run).status == "running":
             raise WireloomError(f"Run {run} is still going. Stop it first.")
         with store.transaction():
@@ -111,16 +124,16 @@ def delete(run: int) -> None:
 
 def size() -> int:
     """Bytes that history and the cache take together."""
-    with contextlib.closing(Store()) as store:
+    with _opened() as store:
         return pruning.size(store)
 
 
 def prune(limit: int) -> int:
     """Delete the least recently used until under `limit` bytes, but no unfinished run."""
-    with contextlib.closing(Store()) as store:
+    with _opened() as store:
         return pruning.prune(store, limit)
 
 
 def clear_cache() -> int:
-    with contextlib.closing(Store()) as store:
+    with _opened() as store:
         return pruning.clear_cache(store)

@@ -149,7 +149,7 @@ def test_a_result_that_cannot_be_written_is_not_used(monkeypatch):
 
     def full(self, statement, *parameters):
         if "INTO steps" in statement and '"done"' in parameters[1]:
-            raise self._explain(sqlite3.OperationalError("database or disk is full"))
+            raise self._explain(OSError("database or disk is full"))
         return execute(self, statement, *parameters)
 
     monkeypatch.setattr(Store, "execute", full)

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from wireloom.settings import mask
-from wireloom.store.database import Store
+from wireloom.store.database import DAMAGED, Store
 
 
 class Cache:
@@ -17,11 +17,12 @@ class Cache:
         row = store.execute("SELECT value FROM cache WHERE key = ?", key).fetchone()
         if row is None:
             return []
-        blobs = store.execute("SELECT digest FROM blobs WHERE owner = ?", key).fetchall()
-        if not all(store.blob_path(digest).exists() for (digest,) in blobs):
+        try:
+            value = store.codec().loads(row[0])
+        except DAMAGED:
             return []
         store.execute("UPDATE cache SET used = ? WHERE key = ?", time.time(), key)
-        return [store.codec().loads(row[0])]
+        return [value]
 
     def put(self, key: str, value: Any) -> None:
         text = mask(self._store.codec(key).dumps(value))

@@ -39,6 +39,11 @@ class StoreError(WireloomError):
     pass
 
 
+_BEYOND_USE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+DAMAGED = (ValueError, KeyError, TypeError, FileNotFoundError)
+"""What reading a garbled row, or one whose blob is lost, can raise."""
+
+
 class Store:
     """One connection, for one thread."""
 
@@ -75,21 +80,22 @@ class Store:
 
     def _explain(self, error: Exception) -> StoreError:
         remedy = "Free some disk space, or set WIRELOOM_HOME to a folder that you can write to."
-        if getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+        name = getattr(error, "sqlite_errorname", "SQLITE_ERROR")
+        if not isinstance(error, OSError) and name.startswith(_BEYOND_USE):
             remedy = "Move it aside to start a new one; graphs and the library are not in it."
-        return StoreError(f"the journal {self.path} cannot be used: {error}. {remedy}")
+        return StoreError(f"the journal {self.path} cannot be used: {error!s:.200}. {remedy}")
 
     @contextmanager
     def explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
             raise self._explain(error) from None
 
     def execute(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
         try:
             return self._db.execute(statement, parameters)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             raise self._explain(error) from None
 
     @contextmanager
@@ -103,6 +109,13 @@ class Store:
 
     def blob_path(self, digest: str) -> Path:
         return self.home / "blobs" / digest[:2] / digest
+
+    def _whole_blob(self, digest: str) -> Path:
+        path = self.blob_path(digest)
+        row = self.execute("SELECT size FROM blobs WHERE digest = ?", digest).fetchone()
+        if row != (path.stat().st_size,):
+            raise ValueError(f"{path} is cut short")
+        return path
 
     def keep(self, owner: str, content: Image | bytes) -> str:
         """Store by content hash, for as long as the owner is kept."""
@@ -119,7 +132,7 @@ class Store:
 
     def codec(self, owner: str = "") -> Codec:
         """Needs an owner only for writing."""
-        return Codec(lambda content: self.keep(owner, content), self.blob_path)
+        return Codec(lambda content: self.keep(owner, content), self._whole_blob)
 
     def release(self, owner: str) -> int:
         """Within a transaction, delete the blobs that only this owner has. Returns their bytes."""

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from wireloom.errors import WireloomError
 from wireloom.events import EVENT_TYPES, Called, Event, Finished, Progress, Started, Text, Usage
 from wireloom.settings import mask
-from wireloom.store.database import Store, StoreError
+from wireloom.store.database import DAMAGED, Store, StoreError
 from wireloom.values import Gapped, Table
-from wireloom.values.codec import TAG, Stored
+from wireloom.values.codec import TAG, Codec, Stored
 
 if TYPE_CHECKING:
     import filelock
@@ -53,6 +53,10 @@ class Entry(NamedTuple):
         return self.key.rpartition(" ")[0]
 
 
+# Steps that were lost are done again, so resume must ask first, as for any effect in doubt.
+_LOST = Entry("(those in a damaged part of the journal) lost", "begun")
+
+
 class RunRow(NamedTuple):
     id: int
     name: str
@@ -80,20 +84,37 @@ def lock_run(store: Store, run: int) -> "filelock.BaseFileLock | None":
     return lock
 
 
-def _batches(store: Store, table: str, run: int) -> Iterator[list[Any]]:
+def _salvage(codec: Codec, batch: bytes) -> Iterator[list[Any] | None]:
+    """What can be read of a damaged batch, with None for each part that cannot."""
+    try:
+        parts = list(map(json.dumps, json.loads(batch)))
+    except DAMAGED:
+        parts = [""]
+    for part in parts:
+        try:
+            yield codec.loads(part)
+        except DAMAGED:
+            yield None
+
+
+def _batches(store: Store, table: str, run: int) -> Iterator[list[Any] | None]:
     codec = store.codec()
-    rows = store.execute(f"SELECT batch FROM {table} WHERE id BETWEEN ? AND ?", *_range(run))
+    query = f"SELECT CAST(batch AS BLOB) FROM {table} WHERE id BETWEEN ? AND ?"
     with store.explained():
-        for (batch,) in rows:
-            yield from codec.loads(batch)
+        for (batch,) in store.execute(query, *_range(run)):
+            try:
+                yield from codec.loads(batch.decode())
+            except DAMAGED:
+                yield from _salvage(codec, batch)
 
 
 def read_steps(store: Store, run: int) -> dict[str, Entry]:
-    return {entry[0]: Entry(*entry) for entry in _batches(store, "steps", run)}
+    entries = (Entry(*one) if one else _LOST for one in _batches(store, "steps", run))
+    return {entry.key: entry for entry in entries}
 
 
 def read_events(store: Store, run: int) -> Iterator[Event]:
-    for kind, *fields in _batches(store, "events", run):
+    for kind, *fields in filter(None, _batches(store, "events", run)):
         event = EVENT_TYPES[kind](*fields)
         yield event._replace(usage=Usage(*event.usage)) if kind == "Called" else event
 
@@ -102,8 +123,7 @@ def read_start(store: Store, run: int) -> Any:
     row = store.execute("SELECT start FROM runs WHERE id = ?", run).fetchone()
     if row is None:
         raise WireloomError(f"There is no run {run}. `wireloom runs` lists them.")
-    with store.explained():
-        return store.codec().loads(row[0])
+    return store.codec().loads(row[0])
 
 
 def delete_run(store: Store, run: int) -> int:

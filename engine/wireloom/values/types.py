@@ -72,6 +72,8 @@ def fits(source: Type, target: Type) -> bool:
         return True
     if target == TEXT:
         return not is_call(source)
+    if target.item == CALL and is_call(source):
+        return True
     if target.item:
         if source.item:
             return fits(source.item, target.item)
