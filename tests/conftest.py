@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-pytest_plugins = ["support.servers"]
+pytest_plugins = ["support.servers", "support.image_servers"]
 
 settings.register_profile(
     "seeded",

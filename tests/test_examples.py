@@ -1,4 +1,4 @@
-"""Every graph in graphs/ is run by name, with its defaults, from the command line."""
+"""Examples run by name, with their defaults. Those of one feature are run with its tests."""
 
 import base64
 import csv
@@ -10,7 +10,7 @@ from pathlib import Path
 import PIL.Image
 import pytest
 
-from support.graphs import cli
+from support.graphs import cli, faults
 from wireloom.files import bundled
 from wireloom.formats import read_graph
 from wireloom.settings import Limits
@@ -25,11 +25,11 @@ def outputs_of(name):
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_each_example_is_described_and_has_a_test_here(path):
+def test_each_example_is_described_and_has_no_fault(path):
     graph = read_graph(path, Limits()).graph
     assert graph.name == path.stem
     assert graph.help
-    assert f"test_{path.stem}" in globals()
+    assert faults(path) == []
 
 
 def test_starter(ollama):

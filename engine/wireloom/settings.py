@@ -128,7 +128,8 @@ def _connection(name: str, table: Any) -> Connection:
     if "kind" not in table:
         raise ValueError(f"[connections.{name}] needs a kind, such as ollama or openai.")
     hosts = tuple(str(host).strip().rstrip("/") for host in table.get("hosts", ()))
-    if any(re.match(r"(\w+://)?[^/]*@", host) for host in hosts):
+    # A database's URL names its user. Elsewhere, what stands before the @ may be a token.
+    if any(re.match(r"(\w+://)?[^/]*:[^/]*@|(https?://)?[^/]*@", host) for host in hosts):
         raise ValueError(f"a host of '{name}' holds a password. Give that as its key instead.")
     options = tuple(table.get("options", {}).items())
     return Connection(name, **{**table, "hosts": hosts, "options": options})

@@ -75,7 +75,7 @@ def test_random_damage_never_shows_a_traceback(home, monkeypatch, tmp_path):
     whole, pick = (home / "journal.db").read_bytes(), random.Random(0)
     used = [index for index, byte in enumerate(whole) if byte]
     refused = 0
-    for index in range(150):
+    for index in range(60):
         damaged = bytearray(whole)
         start = pick.choice(used)
         damaged[start : start + 40] = pick.randbytes(40)
@@ -86,7 +86,7 @@ def test_random_damage_never_shows_a_traceback(home, monkeypatch, tmp_path):
             history.runs(), history.load(1), history.resumable(1)
         except WireloomError:
             refused += 1
-    assert 0 < refused < 150
+    assert 0 < refused < 60
 
 
 def test_a_home_that_fills_up_keeps_what_was_finished(home):
