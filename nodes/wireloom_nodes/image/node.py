@@ -158,7 +158,7 @@ async def _prepare(run: Context, brief: Brief, name: str) -> tuple[str, ImageSer
     except HostDown as error:
         if name.strip():
             raise
-        switch = "and `wireloom connections default image diffusers`"
+        switch = "and `wireloom connections set diffusers --default`"
         raise NodeError(f"{error} {OFFER} {switch}.", error.detail) from None
     return chosen.name, service, job
 

@@ -67,15 +67,17 @@ def note_seed(run: Context, seed: int) -> None:
         branch[""] = seed
 
 
-def _setting(value: Any) -> Any:
+def _setting(value: Any, from_file: bool) -> Any:
     """An input's value as a default, if it is no content."""
     if isinstance(value, list):
-        items = [_setting(item) for item in value]
+        items = [_setting(item, from_file) for item in value]
         return _WITHHELD if any(item is _WITHHELD for item in items) else items
     if isinstance(value, File):
         return value.path.name
     if isinstance(value, Image) and isinstance(value.source, Path):
         return value.source.name
+    if from_file:
+        return _WITHHELD
     if isinstance(value, str):
         return shareable(str(value)) if len(value) <= LONGEST_INPUT else _WITHHELD
     return value if isinstance(value, int | float | None) else _WITHHELD
@@ -86,7 +88,7 @@ def _narrowing(origin: Origin) -> Narrowing:
     inputs = {name: dict(spec) for name, spec in graph.inputs.items()}
     shown = {name: unspell(spec.get("default")) for name, spec in inputs.items()}
     for name, value in origin.inputs.items():
-        setting = _WITHHELD if name in origin.from_files else _setting(value)
+        setting = _setting(value, name in origin.from_files)
         inputs[name]["default"] = shown[name] = setting
         if setting is _WITHHELD:
             del inputs[name]["default"], shown[name]

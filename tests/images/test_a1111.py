@@ -1,10 +1,12 @@
 import base64
 import threading
 
+import PIL.Image
 import pytest
 
 from support.graphs import run, watch
-from support.models import Following, painter
+from support.image_servers import sent_picture
+from support.models import Following, painter, set_limits
 from support.servers import Status
 from wireloom.events import Progress, Waiting
 from wireloom.settings import Connection, save_connection
@@ -45,8 +47,9 @@ def test_settings_reach_the_server(a1111):
 
 def test_with_no_server_it_says_how_to_get_one(dead_url):
     message = failure()
-    assert message.startswith(f"node 'paint': cannot reach the image server at {dead_url}. Install")
+    assert message.startswith(f"node 'paint': cannot reach the image server at {dead_url}. Start")
     assert "WIRELOOM_SD_URL" in message
+    assert "`wireloom install images`" in message
 
 
 def test_a_server_with_its_api_off(a1111):
@@ -62,6 +65,10 @@ def test_a_server_with_its_api_off(a1111):
         ({"sampler": "Eular a"}, "Did you mean 'Euler a'?"),
         ({"width": 500}, "such as 496×512"),
         ({"width": 80_000, "height": 80_000}, "image_pixels"),
+        ({"loras": ["inc:0.5"]}, "no LoRA 'inc'. Add it there, or choose another. Did you mean"),
+        ({"prompt": "a cat <lora:gone:1>"}, "no LoRA 'gone'"),
+        ({"prompt": "a cat <lora:ink:much>"}, "has the weight 'much'"),
+        ({"controlnet": "canny"}, "needs both a `guide` picture and a `controlnet`"),
         ({"prompt": " "}, "the prompt is empty"),
     ],
 )
@@ -102,12 +109,24 @@ def test_a_picture_that_someone_interrupted_is_no_result(a1111):
     assert "was interrupted" in following.run.future.result().failures[0].message
 
 
-def test_progress_is_shown_and_stop_interrupts_our_job(a1111):
+@pytest.mark.parametrize("webui", [True, False])
+def test_progress_is_shown_and_stop_interrupts_our_job(a1111, webui):
+    a1111.webui = webui
     a1111.say(threading.Event())
     following = Following(painter())
-    assert following.until(Progress)[1:3] == (0.5, 1)
+    progress = following.until(Progress, lambda event: event.preview)
+    assert (*progress[1:4], progress.preview.size) == (0.5, 1, "step 10 of 20", (256, 256))
     following.stop()
     a1111.wait_until(lambda: interrupts(a1111) == 1)
+
+
+def test_without_task_ids_stop_never_interrupts_a_server_that_was_busy(a1111):
+    a1111.webui, a1111.busy = False, True
+    a1111.say(threading.Event())
+    following = Following(painter())
+    following.until(Progress)
+    following.stop()
+    assert not interrupts(a1111)
 
 
 def test_stop_leaves_other_peoples_jobs_alone(a1111):
@@ -127,3 +146,58 @@ def test_a_login_goes_as_basic_auth(a1111, monkeypatch):
     run(painter(connection="studio"))
     expected = f"Basic {base64.b64encode(b'ada:correct horse').decode()}"
     assert {request.headers["authorization"] for request in a1111.requests} == {expected}
+
+
+def test_several_seeds_at_once_follow_the_first(a1111):
+    graph = painter(count=3, width=8, height=8)
+    graph["outputs"] |= {"images": "paint.images", "seeds": "paint.seeds"}
+    made = run(graph)
+    assert made["seeds"] == [made["seed"] + number for number in range(3)]
+    assert made["images"][2] == run(painter(width=8, height=8, seed=made["seeds"][2]))["image"]
+
+
+def test_loras_go_as_tags_but_to_stable_diffusion_cpp_as_a_list(a1111):
+    graph = painter("a cat <lora:INK:0.5>", loras=["ink_v2.safetensors: 0,25"])
+    run(graph)
+    a1111.models = {"dream": "8" * 64}
+    run(graph)
+    assert [job["prompt"] for job in a1111.jobs] == [
+        "a cat <lora:ink_v2:0.5> <lora:ink_v2:0.25>",
+        "a cat",
+    ]
+    assert a1111.jobs[1]["lora"][0] == {"path": "ink_v2.safetensors", "multiplier": 0.5}
+
+
+def test_a_guide_goes_to_controlnet_or_is_refused(a1111):
+    PIL.Image.new("L", (100, 50)).save("edges.png")
+    values = {"guide": "edges.png", "controlnet": "control_canny", "guide_strength": 0.6}
+    run(painter(**values))
+    (unit,) = a1111.jobs[0]["alwayson_scripts"]["controlnet"]["args"]
+    assert (unit["model"], unit["weight"]) == ("control_canny [d14c016b]", 0.6)
+    assert sent_picture(unit["image"]).size == (a1111.jobs[0]["width"], 48) == (96, 48)
+    a1111.routes["/controlnet/model_list"] = Status(404)
+    assert "offers no ControlNet model" in failure(**values)
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (Status(500, "CUDA out of memory"), "(HTTP 500): CUDA out of memory"),
+        (b"<html>", "cannot read"),
+        (threading.Event(), "silent for too many seconds"),
+    ],
+)
+def test_a_faulty_server(a1111, reply, words):
+    if isinstance(reply, threading.Event):
+        set_limits(first_token_seconds=0.2)
+    a1111.say(reply)
+    assert words in failure()
+
+
+def test_a_busy_server_is_asked_again_and_one_that_dies_is_not(a1111):
+    a1111.say(Status(429, headers={"Retry-After": 0}), None, threading.Event())
+    run(painter())
+    following = Following(painter())
+    a1111.wait_until(lambda: a1111.task)
+    a1111.stop()
+    assert "broke off" in following.run.future.result().failures[0].message
