@@ -278,5 +278,5 @@ def test_a_person_speaks_and_is_shown_what_they_have_not_read(ollama):
     shown, replies = [], iter(["Al", "Oslo"])
     path = write(talk(cast={"host": model("host"), "guest": {"type": "ask"}}, max_turns=4))
     outputs = wireloom.load(path, on_ask=lambda q: shown.append(q.prompt) or next(replies)).run()
-    assert shown == ["user: Begin.\n\nhost: Name?", "host: Town?"]
+    assert shown == ["Begin.\n\nhost: Name?", "host: Town?"]
     assert spoken(outputs)[-1] == ("guest", "Oslo")

@@ -10,7 +10,7 @@ from wireloom.schemas import Schema, one_of, read_schema
 from wireloom.signature import Hint, Json, Messages
 from wireloom.values import to_text
 from wireloom_nodes.clients.chat import Message
-from wireloom_nodes.conversation.speakers import in_words
+from wireloom_nodes.conversation.speakers import OPENER, in_words
 from wireloom_nodes.llm.ports import Prose, WrittenSchema
 
 
@@ -43,7 +43,7 @@ async def ask(
         text: The answer as text.
         data: The answer as data: true or false, the choice, the text or the fields.
     """
-    shown = "\n\n".join(filter(None, (in_words(_unread(messages or [])), prompt.strip())))
+    shown = f"{_unread(messages or [])}\n\n{prompt}".strip()
     if not shown:
         raise NodeError("the prompt is empty. Type the question.")
     form, offered = _form(choices or [], yes_or_no, read_schema(schema)), None
@@ -57,9 +57,13 @@ async def ask(
     return Told(text=text, data=answer)
 
 
-def _unread(messages: list[Message]) -> list[Message]:
+def _unread(messages: list[Message]) -> str:
     own = [number for number, message in enumerate(messages) if message["role"] == "assistant"]
-    return messages[own[-1] + 1 :] or messages[-1:] if own else messages
+    unread = messages[own[-1] + 1 :] or messages[-1:] if own else messages
+    return "\n\n".join(
+        to_text(one["content"]) if one.get("name", OPENER) == OPENER else in_words([one])
+        for one in unread
+    )
 
 
 def _form(choices: list[Any], yes_or_no: bool, schema: Schema | None) -> Schema | None:

@@ -1,0 +1,1 @@
+"""Schemas as lists of fields: their editor, and their ports."""
