@@ -14,6 +14,7 @@ COMMANDS: tuple[str, ...] = (
 )
 TAB_SETUPS: tuple[str, ...] = (
     # Each `(tab)`, called once for a new tab, to connect to its signals.
+    "conversation:set_up",
 )
 OPENERS: tuple[str, ...] = (
     # Each `(window, path) -> bool`, offered a file that holds no graph. True if it takes it.
@@ -24,15 +25,18 @@ CHECKS: tuple[str, ...] = (
 )
 PANES: tuple[str, ...] = (
     # Each a `panels.run.extra.RunPane`, for a further tab of the run panel.
+    "conversation.pane:TranscriptPane",
 )
 SECTIONS: tuple[str, ...] = (
     # Each `(page)`, called for a new page of the inspector, to which it may add a section.
 )
 FIELDS: tuple[str, ...] = (
     # Each `(port) -> type[Field] | None`, asked before the field for the port's type is chosen.
+    "schema.field:choose",
 )
 VIEWERS: tuple[str, ...] = (
     # Each a `viewers.base.Mode`, which comes first for the values that it suits.
+    "conversation.view:MODE",
 )
 
 
