@@ -8,6 +8,7 @@ inputs:
   graph: {type: json, default: null, help: "The graph to change, as data."}
   folder: {type: file, default: null, help: Where that graph's paths start.}
   model: {type: text, default: "", help: Leave it empty for your default model.}
+  temperature: {type: float, default: 0, help: Raise it for another draft of the same request.}
 nodes:
   brief:
     type: draft_brief
@@ -18,7 +19,7 @@ nodes:
         {name} is the result of the step with that id, or else something that the user gives.
         A step that gets a list runs once for each item. The types of step:
       examples:
-        - request: Explain a term to a child
+        - request: Ask a model to explain a term to a child
           steps:
             - {id: explanation, type: llm, prompt: "Explain {term} to a child."}
         - request: Read minutes.txt, list the decisions in it and save them as decisions.md
@@ -26,8 +27,9 @@ nodes:
             - {id: minutes, type: read, path: minutes.txt}
             - {id: decisions, type: llm, prompt: "List the decisions in: {minutes}"}
             - {id: save, type: write, path: decisions.md, content: "{decisions}"}
-        - request: Invent a mascot for a team, then draw it
+        - request: Ask me which team I support, invent a mascot for it, then draw that
           steps:
+            - {id: team, type: ask, prompt: "Which team do you support?"}
             - {id: mascot, type: llm, prompt: "Invent a mascot for {team}."}
             - {id: picture, type: image, prompt: "{mascot}"}
         - request: Decide if a ticket is a bug or a wish, and thank the sender only for a wish
@@ -89,6 +91,7 @@ nodes:
       graph: inputs.graph
       folder: inputs.folder
       model: inputs.model
+      temperature: inputs.temperature
 outputs:
   graph: draft.graph
   faults: draft.faults
@@ -101,15 +104,17 @@ agents:
       graph: {type: json}
       folder: {type: file}
       model: {type: text}
+      temperature: {type: float}
     nodes:
       write:
         type: llm
-        with: {temperature: 0.1, max_tokens: 1000}
+        with: {max_tokens: 700, repairs: 1, show_schema: false}
         from:
           prompt: inputs.prompt
           messages: inputs.messages
           schema: inputs.schema
           model: inputs.model
+          temperature: inputs.temperature
       check:
         type: draft_graph
         from: {reply: write.data, graph: inputs.graph, folder: inputs.folder}

@@ -10,10 +10,17 @@ from wireloom.errors import Fault, GraphError, WireloomError
 from wireloom.graph import Graph, from_data, to_data
 from wireloom.plan import Plan, plan_file, plan_graph
 from wireloom.trust import as_drafted
-from wireloom.values import File
+from wireloom.values import File, unspell
 
 DRAFTER = "describe"
 _HELP_LENGTH = 200
+
+
+def _respelled(before: Any, after: Any) -> Any:
+    """On a wire `1.10` became the number 1.1. Where a value is unchanged, it is as typed again."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        return {key: _respelled(before.get(key), value) for key, value in after.items()}
+    return before if unspell(before) == after else after
 
 
 class Request(NamedTuple):
@@ -23,6 +30,7 @@ class Request(NamedTuple):
     graph: Graph
     folder: Path
     model: str = ""
+    temperature: float = 0
 
     def drafter(self) -> tuple[Plan, dict[str, Any]]:
         """What to run, and its inputs. The user's own `describe` comes before the bundled one."""
@@ -34,16 +42,18 @@ class Request(NamedTuple):
             "graph": to_data(self.graph),
             "folder": File(self.folder),
             "model": self.model,
+            "temperature": self.temperature,
         }
         return plan, {k: v for k, v in inputs.items() if v and k in plan.signature.inputs}
 
     def draft(self, outputs: Mapping[str, Any]) -> Plan:
         """The plan of what the drafter gave, which may still have faults."""
         faults: list[Fault] = []
-        graph, before = from_data(outputs.get("graph"), faults), self.graph
+        before = self.graph
+        graph = from_data(_respelled(to_data(before), outputs.get("graph")), faults)
         if faults:
             raise GraphError(faults)
-        # What is unchanged stays the very object that it was, with its spelling.
+        # The editor tells what has changed by identity.
         nodes = {
             name: before.nodes[name] if before.nodes.get(name) == node else node
             for name, node in graph.nodes.items()

@@ -25,9 +25,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     survey = trust.Survey(plan_file(find_graph(args.graph)).checked())
     print("\n".join(ability_lines(survey, code=True)), flush=True)
-    caged = [
-        one.code for one in survey.abilities if one.kind == "code" and trust.is_caged(one.code)
-    ]
+    caged = [one.code for one in survey.abilities if trust.in_cage(one)]
     freed = [] if args.keep_sandbox else caged
     if not args.yes:
         warning = "The code that a model wrote will leave the sandbox. " if freed else ""

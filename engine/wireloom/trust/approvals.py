@@ -10,7 +10,7 @@ from wireloom.errors import WireloomError
 from wireloom.files import write_atomic
 from wireloom.plan import Plan
 from wireloom.settings import home, make_home
-from wireloom.trust.abilities import Survey, content_digest
+from wireloom.trust.abilities import Ability, Survey, content_digest
 from wireloom.trust.authorship import MODEL_KEY, by_model
 
 Answer = Literal["run", "sandboxed"]
@@ -48,6 +48,11 @@ def is_caged(code: str) -> bool:
     return by_model(code) and answer_for(content_digest(code)) != "run"
 
 
+def in_cage(ability: Ability) -> bool:
+    """Only a node's own code can be: a module beside the graph runs with whatever imports it."""
+    return ability.kind == "code" and not ability.what and is_caged(ability.code)
+
+
 def _drafted(plan: Plan, seen: set[Plan]) -> Iterator[Plan]:
     seen.add(plan)
     if plan.graph.keys.get(MODEL_KEY):
@@ -65,7 +70,10 @@ def admit(plan: Plan) -> None:
     if answer_for(survey.digest):
         return
     for draft in drafts:
-        reaches = any(one.serious and not by_model(one.code) for one in survey.abilities_of(draft))
+        reaches = any(
+            one.serious and not (one.kind == "code" and not one.what and by_model(one.code))
+            for one in survey.abilities_of(draft)
+        )
         if reaches and not answer_for(survey.digest_of(draft)):
             file = plan.scope.file or "FILE"
             raise WireloomError(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from wireloom.errors import counted
 from wireloom.trust.abilities import Ability
-from wireloom.trust.approvals import is_caged
+from wireloom.trust.approvals import in_cage
 
 _HEADINGS = {
     "code": "Run Python, which can do all that you can",
@@ -48,7 +48,7 @@ def sections(abilities: Iterable[Ability]) -> dict[str, list[tuple[str, Ability]
     """Headings, gravest first, each with a line for each ability."""
     found: dict[str, dict[tuple[str, str], Ability]] = {one: {} for one in _HEADINGS.values()}
     for ability in abilities:
-        caged = ability.kind == "code" and not ability.what and is_caged(ability.code)
+        caged = in_cage(ability)
         lines = found[_HEADINGS["sandbox" if caged else ability.kind]]
         lines.setdefault((_line(ability, caged), ability.code), ability)
     return {

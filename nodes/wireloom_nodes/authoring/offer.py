@@ -19,8 +19,8 @@ _SCALARS = {INT: "integer", FLOAT: "number", BOOL: "boolean"}
 _LEFT_TO_THE_USER = ("model", "connection")
 _MOST_STEPS, _MOST_ITEMS = 10, 8
 _STEM = 5
-_TELLING = 3.0
-"""About the weight of one word that a single type's description has, or of two rarer ones."""
+_TELLING = 2.5
+"""About the weight of a word that one type in twelve has in its description."""
 
 
 def installed_types(scope: Scope) -> dict[str, Signature]:
@@ -28,7 +28,8 @@ def installed_types(scope: Scope) -> dict[str, Signature]:
     found = {}
     for name, kind in scope.sources.catalog.types.items():
         own = {CODE: Port(CODE), INPUT: Port(INPUT, required=False)}
-        found[name] = kind.signature._replace(inputs=own) if kind.code else kind.signature
+        if not kind.function.__module__.startswith(__package__):
+            found[name] = kind.signature._replace(inputs=own) if kind.code else kind.signature
     for name in (AGENT_PREFIX + one for one in (*scope.agents, *library())):
         if not (agent := scope.describe(Node(name))).faults:
             found[name] = agent.ports
@@ -47,20 +48,24 @@ def _stems(text: str) -> set[str]:
     return {word.removesuffix("s")[:_STEM] for word in re.findall(r"[^\W_]{3,}", text.lower())}
 
 
-def matching(request: str, types: Mapping[str, Signature], besides: Collection[str]) -> list[str]:
-    """The types whose name or description shares rare words with the request, best first."""
-    named = {name: _stems(name.removeprefix(AGENT_PREFIX)) for name in types}
-    told = {
-        name: _stems(one.help.partition("\n\n")[0]) | named[name] for name, one in types.items()
-    }
-    spread = Counter(stem for one in types.values() for stem in _stems(one.help))
+def _gist(name: str, signature: Signature) -> set[str]:
+    return _stems(name.removeprefix(AGENT_PREFIX) + " " + signature.help.partition("\n\n")[0])
+
+
+def matching(request: str, types: Mapping[str, Signature], offered: Collection[str]) -> list[str]:
+    """The other types that share rare words with the request, best first. A word counts for
+    nothing if it describes a type that is `offered` anyway."""
+    gists = {name: _gist(name, signature) for name, signature in types.items()}
+    spread = Counter(stem for gist in gists.values() for stem in gist)
     asked = _stems(request)
+    telling = asked.difference(*(gists[name] for name in offered))
 
     def score(name: str) -> float:
-        shared = sum(math.log(len(types) / max(spread[stem], 1)) for stem in asked & told[name])
-        return shared + _TELLING * bool(named[name] and named[name] <= asked)
+        named = _stems(name.removeprefix(AGENT_PREFIX))
+        rarity = sum(math.log(len(types) / spread[stem]) for stem in telling & gists[name])
+        return rarity + _TELLING * bool(named and named <= asked)
 
-    ranked = sorted(types.keys() - {*besides}, key=lambda name: (-score(name), name))
+    ranked = sorted(types.keys() - {*offered}, key=lambda name: (-score(name), name))
     return [name for name in ranked if score(name) >= _TELLING]
 
 

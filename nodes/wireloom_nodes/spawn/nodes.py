@@ -165,6 +165,7 @@ async def sandbox(run: Context, /, **inputs: Any) -> Any:
         return await call_function(run, Guest(source.code, source.function, tools), inputs)
 
     def connect(step: Step) -> Any:
+        step.report("the sandbox", {"agent": member["name"], "spawned at": member["born"]})
         visit = Visit(run, step, member)
         return visit.call, {"peers": visit.peers, "send": visit.send}
 

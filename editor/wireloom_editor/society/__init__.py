@@ -1,0 +1,1 @@
+"""Seeing the agents that a run spawns, and keeping one."""

@@ -1,0 +1,1 @@
+"""Asking before the first run of what the user did not type here."""
