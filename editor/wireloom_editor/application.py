@@ -11,6 +11,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from wireloom.catalog import examples, find_graph
+from wireloom.errors import WireloomError
 from wireloom.graph import Graph
 from wireloom_editor import theme
 from wireloom_editor.files.preferences import preference
@@ -22,6 +23,19 @@ from wireloom_editor.window import Window
 _windows: set[Window] = set()
 
 
+def _open(window: Window, path: Path) -> bool:
+    """False for another tool's file, which is imported once there is a window to ask in."""
+    try:
+        window.open_file(path)
+    except WireloomError:
+        from wireloom.importing import is_importable
+
+        if not is_importable(path):
+            raise
+        return False
+    return True
+
+
 def open_window(graphs: Sequence[str | Path]) -> Window:
     paths = [find_graph(name) for name in graphs]
     if QApplication.instance() is None:
@@ -31,8 +45,10 @@ def open_window(graphs: Sequence[str | Path]) -> Window:
     window = Window()
     window.recover()
     try:
-        for path in paths or ([] if window.tabs else [examples()["starter"]]):
-            window.open_file(path)
+        wanted = paths or ([] if window.tabs else [examples()["starter"]])
+        foreign = [path for path in wanted if not _open(window, path)]
+        if not window.tabs:
+            window.new_tab()
     except BaseException:
         window.close_keeping_drafts()
         raise
@@ -40,6 +56,8 @@ def open_window(graphs: Sequence[str | Path]) -> Window:
     window.destroyed.connect(lambda: _windows.discard(window))
     window.show()
     window.tab.focus_centre()
+    for path in foreign:
+        window.visit(path)
 
     def open_for_resume(path: Path | None, graph: Graph) -> RunController:
         return (window.open_file(path) if path and path.is_file() else window.new_tab(graph)).runs

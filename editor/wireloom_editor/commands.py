@@ -20,12 +20,6 @@ if TYPE_CHECKING:
 MENUS = ("File", "Edit", "Node", "Arrange", "View", "Run", "Help")
 
 
-def _open(tab: Tab) -> None:
-    window = tab.main_window
-    for path in files.choose_graphs(tab):
-        window.visit(path)
-
-
 def _panel(
     name: str, title: str, keys: str, icon: str, panel: Callable[[Tab], "QWidget"]
 ) -> Command:
@@ -57,11 +51,6 @@ def _theme(mode: str, title: str) -> Command:
     )
 
 
-def _inspect(tab: Tab) -> None:
-    tab.side.show()
-    tab.inspector.take_focus()
-
-
 def _has_one_proc(tab: Tab) -> bool:
     return len(tab.document.selection) == 1 and tab.has_code(tab.document.selection[0])
 
@@ -72,14 +61,14 @@ def _several_tabs(tab: Tab) -> bool:
 
 # fmt: off
 _OWN = (
-    Command("file.new", "New graph", lambda tab: tab.main_window.new_tab(), "File", "Ctrl+N | Ctrl+T",
-            icon="file-plus"),
-    Command("file.open", "Open…", _open, "File", "Ctrl+O", icon="folder-open"),
+    Command("file.new", "New graph", lambda tab: tab.main_window.new_tab(), "File",
+            "Ctrl+N | Ctrl+T", icon="file-plus"),
+    Command("file.open", "Open…", files.open_graphs, "File", "Ctrl+O", icon="folder-open"),
     Command("file.examples", "Examples…", lambda tab: Gallery(tab, tab.main_window.visit).open(),
             "File", "Ctrl+Shift+O", icon="layout-grid"),
     Command("file.save", "Save", files.save, "File", "Ctrl+S", icon="save", section="save"),
     Command("file.save_as", "Save as…", files.save_as, "File", "Ctrl+Shift+S", section="save"),
-    Command("file.export", "Export to JSON…", files.export, "File", "Ctrl+E", icon="file-output",
+    Command("file.export", "Export…", files.export, "File", "Ctrl+E", icon="file-output",
             section="share"),
     Command("file.agent", "Save as agent…", files.save_as_agent, "File", "Ctrl+Shift+A",
             icon="boxes", section="share"),
@@ -87,7 +76,7 @@ _OWN = (
             section="close"),
     Command("file.quit", "Quit", lambda tab: tab.main_window.close(), "File", "Ctrl+Q",
             section="close"),
-    Command("node.inspect", "Edit in the inspector", _inspect, "Node", "Ctrl+I",
+    Command("node.inspect", "Edit in the inspector", Tab.inspect, "Node", "Ctrl+I",
             lambda tab: not tab.shows_form, "sliders-horizontal", "inspect"),
     Command("node.code", "Open the code large",
             lambda tab: tab.enlarge_code(tab.document.selection[0]), "Node", "Ctrl+Shift+E",
@@ -109,8 +98,8 @@ _OWN = (
     _theme("system", "Theme of the system"),
     _theme("dark", "Dark theme"),
     _theme("light", "Light theme"),
-    Command("help.commands", "Command palette…", lambda tab: tab.main_window.show_commands(), "Help",
-            "Ctrl+K | Ctrl+Shift+P", icon="command"),
+    Command("help.commands", "Command palette…", lambda tab: tab.main_window.show_commands(),
+            "Help", "Ctrl+K | Ctrl+Shift+P", icon="command"),
     Command("help.shortcuts", "Keyboard shortcuts",
             lambda tab: ShortcutSheet(tab, COMMANDS.values()).open(), "Help", "F1",
             icon="keyboard"),

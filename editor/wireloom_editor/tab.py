@@ -25,7 +25,6 @@ from wireloom_editor.document import Document
 from wireloom_editor.files.open_file import OpenFile
 from wireloom_editor.files.preferences import preference, remember
 from wireloom_editor.panels.faults import FaultsPanel
-from wireloom_editor.panels.form import FormView
 from wireloom_editor.panels.inspector import Inspector
 from wireloom_editor.panels.notices import Banner, Toast
 from wireloom_editor.panels.palette import Palette
@@ -34,6 +33,7 @@ from wireloom_editor.runs import RunController
 from wireloom_editor.widgets import column, focus_within, sentence
 
 if TYPE_CHECKING:
+    from wireloom_editor.panels.form import FormView
     from wireloom_editor.window import Window
 
 _RUN_PANEL_HEIGHT = 250
@@ -112,6 +112,8 @@ class Tab(QWidget):
         runs.began.connect(self.show_run_panel)
         runs.paused_at.connect(self.show_run_panel)
         canvas.edit_requested.connect(self.enlarge_code)
+        canvas.port_requested.connect(self.inspect)
+        canvas.result_requested.connect(lambda: self.show_pane("Results"))
         canvas.open_requested.connect(self.open_requested)
         canvas.menu_requested.connect(self.menu_requested)
         self.inspector.enlarge_requested.connect(self.enlarge_code)
@@ -121,7 +123,9 @@ class Tab(QWidget):
         self.file.state_changed.connect(self._show_file_state)
 
     @functools.cached_property
-    def form(self) -> FormView:
+    def form(self) -> "FormView":
+        from wireloom_editor.panels.form import FormView
+
         form = FormView(self.runs)
         self._views.addWidget(form)
         return form
@@ -215,10 +219,14 @@ class Tab(QWidget):
         kind = name in self.document.graph.nodes and self.document.describe(name).type
         return bool(kind and kind.code)
 
+    def inspect(self, control: str = "") -> None:
+        """Put the cursor in the inspector, on the control of this name if there is one."""
+        self.side.show()
+        self.inspector.take_focus(control)
+
     def enlarge_code(self, name: str) -> None:
         if not self.has_code(name):
-            self.side.show()
-            self.inspector.take_focus()
+            self.inspect()
             return
         self.leave_code()
         self.large_code = LargeCode(self.document, name)

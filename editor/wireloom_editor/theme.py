@@ -33,7 +33,9 @@ _CATEGORIES = {
     "Models": ("violet", "sparkles"),
     "Images": ("pink", "image"),
     "Code": ("green", "code"),
-    "Python": ("green", "code"),
+    "Conversations": ("blue", "messages-square"),
+    "Databases": ("cyan", "database"),
+    "Search": ("amber", "search"),
     "Text": ("blue", "type"),
     "Files": ("amber", "file-text"),
     "Data": ("cyan", "braces"),
@@ -48,6 +50,7 @@ _CATEGORIES = {
 _TYPE_HUES = {
     "text": "blue", "int": "green", "float": "green", "bool": "orange", "json": "cyan",
     "bytes": "lime", "file": "amber", "image": "pink", "table": "lime", "messages": "violet",
+    "call": "amber",
 }  # fmt: skip
 _PALETTE = {
     "Window": "window", "WindowText": "text", "Base": "field", "AlternateBase": "panel",

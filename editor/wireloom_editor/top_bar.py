@@ -70,6 +70,8 @@ class TopBar(QFrame):
         made = icon_button("dot", action.text().rstrip("…"), lambda: self._actions.trigger(name))
         made.setIcon(theme.icon(icon) if icon else action.icon())
         made.setToolTip(action.toolTip())
+        if action.isCheckable():
+            made.setAccessibleName(f"Show or hide the {action.text().lower()}")
         return made
 
     def _view(self, title: str, form: bool) -> QPushButton:

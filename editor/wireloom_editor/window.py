@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt, QTimer
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar, QWidget
 
 from wireloom.catalog import examples
@@ -30,6 +30,7 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setAcceptDrops(True)
         self.setWindowIcon(logo())
         self.tabs: list[Tab] = []
         self._may_close = False
@@ -164,6 +165,15 @@ class Window(QMainWindow):
             for title, path, icon, aside in recent + shipped
         ]
         CommandPalette(self, [*self.commands.rows(), *files]).show()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """A file that is dropped beside the canvas is opened."""
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self.visit(Path(url.toLocalFile()))
 
     def event(self, event: QEvent) -> bool:
         # Qt is about to look for a shortcut, so each must be enabled or not as of this moment.

@@ -143,7 +143,8 @@ class Editor:
     def activate(self):
         """Do a window manager's part: give the keyboard to what is in front."""
         settle()
-        front = self.front
+        # PySide drops a window's handle along with the last reference to its widget.
+        front = self._kept = self.front
         if front is not QApplication.activePopupWidget() and not front.isActiveWindow():
             front.activateWindow()
             until(front.isActiveWindow)
@@ -242,10 +243,12 @@ class Editor:
         until(lambda: isinstance(self.front, QFileDialog))
         self.press("Ctrl+A")
         self.type(f"{path}\n")
+        settle()
 
     def select(self, *items):
         self.document.select(items)
         self.canvas.setFocus()
+        self.tab.inspector.page()
         settle()
 
     def finish(self, start):

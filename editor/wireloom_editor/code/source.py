@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QUndoCommand
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
 from wireloom.errors import WireloomError
 from wireloom.files import write_atomic
@@ -13,13 +13,14 @@ from wireloom.formats import read_source
 from wireloom.graph import Graph, edits
 from wireloom.plan import Described
 from wireloom_editor.code.editor import CodeEditor
+from wireloom_editor.dialogs.file_choice import choose_file, choose_target
+from wireloom_editor.dialogs.question import Answer, ask
 from wireloom_editor.document import Document
 from wireloom_editor.fields.lines import typed_path
 from wireloom_editor.files.paths import is_shipped
-from wireloom_editor.widgets import Label, column, icon_button, sentence
+from wireloom_editor.widgets import ComboBox, Label, column, icon_button, sentence
 
 _WRITE_AFTER_MS = 400
-_SOURCES = "Python (*.py);;All files (*)"
 
 
 def _replace(document: Document, path: Path, before: str, after: str) -> bool:
@@ -181,29 +182,36 @@ class SourceBox(QWidget):
         self._keep_in(None, self.editor.text())
 
     def _use_file(self) -> None:
-        start = str(self.document.folder)
-        if chosen := QFileDialog.getOpenFileName(self, "Use a Python file", start, _SOURCES)[0]:
-            self._keep_in(chosen, None)
+        choose_file(
+            self,
+            "Use a Python file",
+            self.document.folder,
+            "Python (*.py)",
+            lambda path: self._keep_in(str(path), None),
+        )
 
     def _move_out(self) -> None:
-        folder = Path.cwd() if is_shipped(self.document.folder) else self.document.folder
-        start = str(folder / f"{self.name}.py")
-        if chosen := QFileDialog.getSaveFileName(self, "Move the code", start, _SOURCES)[0]:
+        def move(path: Path) -> None:
             try:
-                write_atomic(Path(chosen), self.editor.text().encode())
+                write_atomic(path, self.editor.text().encode())
             except OSError as error:
-                self.document.notice.emit(f"{chosen} could not be saved: {error.strerror}.")
+                self.document.notice.emit(f"{path} could not be saved: {error.strerror}.")
             else:
-                self._keep_in(chosen, None)
+                self._keep_in(str(path), None)
+
+        folder = Path.cwd() if is_shipped(self.document.folder) else self.document.folder
+        choose_target(self, "Move the code", folder / f"{self.name}.py", {"py": "Python"}, move)
 
     def _choose_function(self) -> None:
-        names = ["The last one", *re.findall(r"^(?:async )?def (\w+)", self.editor.text(), re.M)]
-        chosen = self._shown.node.keys.get("function")
-        index = names.index(chosen) if chosen in names else 0
-        name, done = QInputDialog.getItem(self, "Function", "The node calls:", names, index, False)
-        if done:
-            value = None if name == names[0] else name
+        def take() -> None:
+            name = box.currentText() if box.currentIndex() else None
             self.document.edit(
                 "Choose the function",
-                lambda graph: edits.set_key(graph, self.name, "function", value),
+                lambda graph: edits.set_key(graph, self.name, "function", name),
             )
+
+        box, code = ComboBox("Function"), self.editor.text()
+        box.addItems(["The last one", *re.findall(r"^(?:async )?def (\w+)", code, re.M)])
+        box.setCurrentText(str(self._shown.node.keys.get("function", "")))
+        answer = Answer("Choose", take, "primary")
+        ask(self, "Which function?", "The node calls one function of its code.", answer, body=box)

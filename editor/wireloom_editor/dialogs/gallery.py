@@ -43,7 +43,12 @@ def _sketch(plan: Plan) -> _Sketch:
         for down, name in enumerate(names)
     }
     categories = {name: category_of(node.described) for name, node in plan.nodes.items()}
-    wires = [(parent, name) for name, node in plan.nodes.items() for parent in node.parents]
+    wires = [
+        (plan.places[parent].name, node.name)
+        for node in plan.places.values()
+        for parent in node.parents
+        if plan.places[parent].name != node.name
+    ]
     return _Sketch(places, categories, wires)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from wireloom.signature import Port
@@ -41,7 +41,6 @@ class Field(QWidget):
         self.input.setAccessibleName(port.name)
         self.input.setAccessibleDescription(port.help)
         self.setFocusProxy(self.input)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._display_quietly()
 
     def build(self) -> QWidget:

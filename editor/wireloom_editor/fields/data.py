@@ -1,14 +1,16 @@
 """Editors for lists and for structured data."""
 
 import json
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from wireloom.formats import SyntaxFault, parse_json, parse_yaml
 from wireloom.settings import Limits
 from wireloom.values import FILE, FLOAT, IMAGE, INT, to_json, unspell
+from wireloom_editor.dialogs.file_choice import choose_files
 from wireloom_editor.fields.base import Field
 from wireloom_editor.fields.lines import file_filter, read_number, shown, typed_path
 from wireloom_editor.widgets import TextArea, icon_button
@@ -94,12 +96,12 @@ class LinesField(DataField):
         return super().build()
 
     def _browse(self) -> None:
-        kinds = file_filter(self.port.type.item)
-        chosen, _ = QFileDialog.getOpenFileNames(self, self.port.name, str(self.folder), kinds)
-        if chosen:
+        def add(paths: list[Path]) -> None:
             before = self.value() if isinstance(self.value(), list) else []
-            self.commit([*before, *(typed_path(path, self.folder) for path in chosen)])
+            self.commit([*before, *(typed_path(path, self.folder) for path in paths)])
             self.display(self.value())
+
+        choose_files(self, self.port.name, self.folder, file_filter(self.port.type.item), add)
 
     def read(self, text: str) -> Any:
         if not self._as_lines:

@@ -8,10 +8,11 @@ from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFileDialog, QMenu, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QSlider, QToolButton, QWidget
 
 from wireloom.values import FLOAT, IMAGE, INT, Type, to_text, unspell
 from wireloom_editor.code.highlight import PlaceholderHighlighter
+from wireloom_editor.dialogs.file_choice import choose_file, choose_folder
 from wireloom_editor.fields.base import Field
 from wireloom_editor.widgets import LineEdit, TextArea, icon_button, scroll_past
 
@@ -126,15 +127,14 @@ class NumberField(Field):
         self._place_slider()
 
 
-def typed_path(chosen: str, folder: Path) -> str:
+def typed_path(chosen: str | Path, folder: Path) -> str:
     """Relative if it is inside the graph's folder, so that the two can move together."""
     path = Path(chosen)
     return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
 
 
 def file_filter(kind: Type | None) -> str:
-    pictures = "Pictures (*.png *.jpg *.jpeg *.webp *.gif *.bmp *.heic);;"
-    return f"{pictures if kind == IMAGE else ''}All files (*)"
+    return "Pictures (*.png *.jpg *.jpeg *.webp *.gif *.bmp *.heic)" if kind == IMAGE else ""
 
 
 class PathField(Field):
@@ -155,16 +155,14 @@ class PathField(Field):
         return self.edit
 
     def _browse_file(self) -> None:
-        kinds = file_filter(self.port.type)
-        self._take(QFileDialog.getOpenFileName(self, self.port.name, str(self.folder), kinds)[0])
+        choose_file(self, self.port.name, self.folder, file_filter(self.port.type), self._take)
 
     def _browse_folder(self) -> None:
-        self._take(QFileDialog.getExistingDirectory(self, self.port.name, str(self.folder)))
+        choose_folder(self, self.port.name, self.folder, self._take)
 
-    def _take(self, chosen: str) -> None:
-        if chosen:
-            self.edit.setText(typed_path(chosen, self.folder))
-            self.commit(self.edit.text())
+    def _take(self, chosen: Path) -> None:
+        self.edit.setText(typed_path(chosen, self.folder))
+        self.commit(self.edit.text())
 
     def display(self, value: Any) -> None:
         self.edit.setText(shown(value))

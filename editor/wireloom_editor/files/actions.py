@@ -1,18 +1,18 @@
 """What the File menu does to a tab, with the questions that come up on the way."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from wireloom.catalog import library
 from wireloom.errors import WireloomError, counted
 from wireloom.export import add_to_library, export_to
-from wireloom.formats import SUFFIXES
 from wireloom.graph import check_name
 from wireloom.plan import Plan, plan_graph
+from wireloom_editor.dialogs.file_choice import choose_files, choose_target
 from wireloom_editor.dialogs.question import Answer, ask
 from wireloom_editor.files.paths import is_shipped
 from wireloom_editor.files.preferences import recent_files
@@ -21,7 +21,7 @@ from wireloom_editor.widgets import LineEdit
 if TYPE_CHECKING:
     from wireloom_editor.tab import Tab
 
-_YAML, _JSON = "YAML graph (*.yaml *.yml)", "JSON graph (*.json)"
+_YAML, _JSON, _SCRIPT = {"yaml": "YAML graph"}, {"json": "JSON graph"}, {"py": "Python script"}
 
 
 def _start_folder(tab: "Tab") -> Path:
@@ -35,36 +35,26 @@ def _stem(tab: "Tab") -> str:
     return re.sub(r'[\\/:*?"<>|]', "_", name)
 
 
-def choose_graphs(tab: "Tab") -> list[Path]:
-    kinds = "Graphs (*.yaml *.yml *.json);;All files (*)"
-    return list(
-        map(Path, QFileDialog.getOpenFileNames(tab, "Open", str(_start_folder(tab)), kinds)[0])
-    )
+def open_graphs(tab: "Tab") -> None:
+    window = tab.main_window
+
+    def visit(paths: list[Path]) -> None:
+        for path in paths:
+            window.visit(path)
+
+    choose_files(window, "Open", _start_folder(tab), "Graphs (*.yaml *.yml *.json *.png)", visit)
 
 
-def _choose_target(tab: "Tab", title: str, name: str, then: Callable[[Path], object]) -> None:
-    kinds = [_JSON, _YAML] if name.lower().endswith(".json") else [_YAML, _JSON]
-    start = str(_start_folder(tab) / name)
-    chosen, kind = QFileDialog.getSaveFileName(tab, title, start, ";;".join(kinds))
-    if not chosen:
-        return
-    path = Path(chosen).absolute()
-    if is_shipped(path):
-        raise WireloomError("The examples are part of wireloom. Choose another folder.")
-    if path.suffix.lower() in SUFFIXES:
+def _choose_target(
+    tab: "Tab", title: str, name: str, kinds: Mapping[str, str], then: Callable[[Path], object]
+) -> None:
+    def chosen(path: Path) -> None:
+        if is_shipped(path):
+            raise WireloomError("The examples are part of wireloom. Choose another folder.")
         then(path)
-        return
-    # The dialog asked about overwriting the name as typed, which is not the one to be written.
-    path = path.with_name(path.name + (".json" if (kind or kinds[0]) == _JSON else ".yaml"))
-    if path.exists():
-        ask(
-            tab,
-            f"Replace {path.name}?",
-            "A file of that name exists.",
-            Answer("Replace", lambda: tab.attempt(lambda: then(path)), "danger"),
-        )
-    else:
-        then(path)
+
+    start = _start_folder(tab) / name
+    choose_target(tab, title, start, kinds, lambda path: tab.attempt(lambda: chosen(path)))
 
 
 def _write(tab: "Tab", path: Path, then: Callable[[], object] | None, force: bool = False) -> None:
@@ -94,7 +84,8 @@ def save(tab: "Tab", then: Callable[[], object] | None = None) -> None:
 
 def save_as(tab: "Tab", then: Callable[[], object] | None = None) -> None:
     name = tab.file.path.name if tab.file.path else f"{_stem(tab)}.yaml"
-    _choose_target(tab, "Save as", name, lambda path: _write(tab, path, then))
+    kinds = _JSON | _YAML if name.lower().endswith(".json") else _YAML | _JSON
+    _choose_target(tab, "Save as", name, kinds, lambda path: _write(tab, path, then))
 
 
 def _is_sound(tab: "Tab", deed: str) -> bool:
@@ -120,7 +111,8 @@ def export(tab: "Tab") -> None:
 
     if _is_sound(tab, "export"):
         taken = tab.file.path and tab.file.path.suffix.lower() == ".json"
-        _choose_target(tab, "Export", f"{_stem(tab)}{'-export' if taken else ''}.json", write)
+        name = f"{_stem(tab)}{'-export' if taken else ''}.json"
+        _choose_target(tab, "Export", name, _JSON | _YAML | _SCRIPT, write)
 
 
 def save_as_agent(tab: "Tab") -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from wireloom.formats import dump_graph, parse_graph, read_graph
+from wireloom.formats import dump_graph, parse_graph, picture_file, read_graph
 from wireloom.graph import Graph
 from wireloom.settings import load_settings
 from wireloom_editor.document import Document
@@ -18,8 +18,9 @@ def blank(graph: Graph | None = None) -> OpenFile:
 
 
 def from_path(path: Path) -> OpenFile:
-    """An example opens as a copy. Its paths still start from where the example is."""
-    file, own = read_graph(path.absolute(), load_settings().limits), not is_shipped(path)
+    """An example, or the graph in a picture, opens as a copy. Its paths still start from there."""
+    file = read_graph(path.absolute(), load_settings().limits)
+    own = not is_shipped(path) and path.suffix.lower() != picture_file.SUFFIX
     if own:
         remember_file(file.path)
     return OpenFile(Document(file=file), own)

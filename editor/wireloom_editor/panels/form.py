@@ -11,6 +11,7 @@ from wireloom.events import ACTIVE, NodeState, Status
 from wireloom.graph import OUTPUTS, Ref
 from wireloom.values import TEXT, File, Image, Table
 from wireloom_editor import theme
+from wireloom_editor.conversation.reply import ReplyBox
 from wireloom_editor.panels.run.panes import why_empty
 from wireloom_editor.panels.run.status import StatusLine
 from wireloom_editor.runs import RunController
@@ -67,8 +68,11 @@ class FormView(QFrame):
         left.setLayout(
             column(self.title, self.help, self._asked, buttons, None, margins=24, spacing=10)
         )
-        right = column(self.status, self.problem, self._results, margins=(20, 14, 16, 16))
-        right.setStretch(2, 1)
+        self.reply = ReplyBox(runs)
+        self.reply.setMaximumHeight(320)
+        parts = self.status, self.problem, self.reply, self._results
+        right = column(*parts, margins=(20, 14, 16, 16))
+        right.setStretch(3, 1)
         both = row(left, right, spacing=0)
         both.setStretch(0, 2)
         both.setStretch(1, 3)
@@ -81,6 +85,7 @@ class FormView(QFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
+        self.reply.refresh()
         fields = list(self.fields.fields.values()) if self.fields else []
         self.setFocusProxy(fields[0] if fields else self.run)
 

@@ -1,6 +1,6 @@
 """Telling the user something without getting in the way."""
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -60,7 +60,6 @@ class Banner(QFrame):
         self._row = row(self.text, margins=(14, 6, 8, 6))
         self._row.setStretch(0, 1)
         self.setLayout(self._row)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.hide()
 
     def say(self, text: str, *answers: Answer) -> None:

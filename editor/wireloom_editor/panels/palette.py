@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
-from wireloom_editor import theme
 from wireloom_editor.document import Document
 from wireloom_editor.listing import Listing, Row, SearchBox
-from wireloom_editor.node_search import NODE_MIME, Entry, entries, search
+from wireloom_editor.node_search import NODE_MIME, Entry, entries, row_of, search
 from wireloom_editor.widgets import Label, column, row
 
 
@@ -28,17 +27,10 @@ class _Types(Listing):
         return data
 
 
-def _row(entry: Entry) -> Row:
-    summary = " ".join(entry.help.partition("\n\n")[0].split())
-    category = entry.category if entry.category != "Graph" else entry.title.title()
-    icon, hue = theme.category_icon(category), theme.category_hue(category)
-    return Row(entry.title, entry.type, summary, icon, hue)
-
-
 def _grouped(found: list[Entry]) -> Iterator[Row]:
     for category, some in itertools.groupby(found, lambda entry: entry.category):
         yield Row(category)
-        yield from map(_row, some)
+        yield from map(row_of, some)
 
 
 class Palette(QFrame):
@@ -76,7 +68,7 @@ class Palette(QFrame):
 
     def _list(self) -> None:
         query = self.search.text().strip()
-        rows = list(map(_row, search(query, self._entries)) if query else _grouped(self._entries))
+        rows = list(map(row_of, search(query, self._entries)) if query else _grouped(self._entries))
         self.listing.show_rows(rows, select_first=bool(query))
         broken = self._document.sources.catalog.broken.items()
         notes = [f"The pack {name} could not be loaded: {reason}" for name, reason in broken]

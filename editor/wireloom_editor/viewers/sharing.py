@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from wireloom import history
 from wireloom.errors import WireloomError
@@ -16,6 +16,7 @@ from wireloom.plan import plan_graph
 from wireloom.runtime import shared_runtime
 from wireloom.values import File, Image, Table, to_text
 from wireloom_editor.bridge import in_background
+from wireloom_editor.dialogs.file_choice import choose_target
 from wireloom_editor.viewers.pictures import decode, is_gallery
 from wireloom_editor.viewers.text import json_text, looks_like_markdown, whole_characters
 
@@ -78,19 +79,9 @@ def write(value: Any, path: Path) -> Path:
 
 
 def save(parent: QWidget, name: str, value: Any, say: Callable[[str], object]) -> None:
+    def chosen(path: Path) -> None:
+        in_background(lambda: write(value, path), lambda _: say(f"Saved as {path}"), say, parent)
+
     suffixes = _suffixes(value)
-    filters = {f"{_KINDS[suffix]} (*.{suffix})": suffix for suffix in suffixes}
-    dialog = QFileDialog(parent, f"Save {name}")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setNameFilters([*filters, "All files (*)"])
-    # With a default suffix, the dialog's own question about replacing is about the real name.
-    dialog.setDefaultSuffix(suffixes[0])
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters.get(chosen, "")))
-    dialog.selectFile(f"{Path(name).name}.{suffixes[0]}")
-    dialog.fileSelected.connect(
-        lambda chosen: in_background(
-            lambda: write(value, Path(chosen)), lambda path: say(f"Saved as {path}"), say, parent
-        )
-    )
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+    start = Path(f"{Path(name).name}.{suffixes[0]}").absolute()
+    choose_target(parent, f"Save {name}", start, {one: _KINDS[one] for one in suffixes}, chosen)

@@ -1,14 +1,18 @@
 """The settings of one connection."""
 
+import contextlib
+import json
 import re
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from wireloom.catalog import installed
 from wireloom.errors import WireloomError
-from wireloom.settings import Connection
-from wireloom.values import FLOAT, INT, Type
+from wireloom.formats import SyntaxFault, parse_yaml
+from wireloom.settings import Connection, Limits
+from wireloom.values import FLOAT, INT, Type, unspell
 from wireloom_editor.fields.lines import read_number
 from wireloom_editor.widgets import ComboBox, Label, LineEdit, row
 
@@ -21,6 +25,14 @@ def _number(edit: QLineEdit, kind: Type) -> float:
         wanted = "a whole number" if kind == INT else "a number"
         raise WireloomError(f"“{edit.accessibleName()}” takes {wanted}, 0 or more.")
     return number
+
+
+def _options(text: str) -> tuple[tuple[str, Any], ...]:
+    with contextlib.suppress(SyntaxFault):
+        options = unspell(parse_yaml(f"{{{text}}}", Limits()))
+        if None not in options.values():
+            return tuple(options.items())
+    raise WireloomError("Write the options as `name: value`, with commas between them.")
 
 
 class ConnectionForm(QWidget):
@@ -41,29 +53,32 @@ class ConnectionForm(QWidget):
         self.limit = LineEdit("Requests at once", "automatic")
         self.input_price = LineEdit("Price of tokens in", "in")
         self.output_price = LineEdit("Price of tokens out", "out")
+        self.device = LineEdit("Device", "Such as gpu; connections on one device take turns")
+        self.options = LineEdit("Options", "name: value, name: value")
         self.default = QCheckBox()
+        self.default.setAccessibleName("Use as the default")
         self.kind.addItems(list(installed().kinds))
         for box in (self.kind, self.key_place):
             box.setFixedWidth(140)
             box.activated.connect(self._changed)
-        for edit in (self.name, self.hosts, self.model, self.key, self.variable, self.limit):
-            edit.textEdited.connect(self._changed)
-        for edit in (self.input_price, self.output_price):
-            edit.textEdited.connect(self._changed)
         self.default.clicked.connect(self._changed)
-        form = QFormLayout(self, horizontalSpacing=14, verticalSpacing=7)
+        form = self._form = QFormLayout(self, horizontalSpacing=14, verticalSpacing=7)
         form.setContentsMargins(0, 0, 0, 0)
         key = row(self.key_place, self.key, self.variable)
         key.addStretch(0)
         for index in (1, 2):
             key.setStretch(index, 1)
-        prices = row(self.input_price, self.output_price, Label("per million tokens", "muted"))
+        per = Label("per million tokens", "muted")
+        self._prices = row(self.input_price, self.output_price, per)
         for title, part in (
             ("Name", self.name), ("Kind", row(self.kind, self.about, None, spacing=10)),
             ("Address", self.hosts), ("Key", key), ("Default model", self.model),
-            ("Requests at once", self.limit), ("Prices", prices), ("", self.default),
+            ("Requests at once", self.limit), ("Prices", self._prices), ("Device", self.device),
+            ("Options", self.options), ("", self.default),
         ):  # fmt: skip
             form.addRow(Label(title, "muted"), part)
+        for edit in self.findChildren(LineEdit):
+            edit.textEdited.connect(self._changed)
 
     @property
     def role(self) -> str:
@@ -78,6 +93,9 @@ class ConnectionForm(QWidget):
         kind, place = installed().kinds.get(self.kind.currentText()), self.key_place.currentIndex()
         self.about.setText(kind.help if kind else "No installed pack has this kind.")
         self.default.setText(f"Use it for {self.role} nodes that name no connection")
+        for part in (self.model, self.device):
+            self._form.setRowVisible(part, self.role in ("chat", "image"))
+        self._form.setRowVisible(self._prices, self.role == "chat")
         self.key.setVisible(place == IN_KEYRING)
         self.variable.setVisible(place == IN_VARIABLE)
 
@@ -92,7 +110,8 @@ class ConnectionForm(QWidget):
             (self.name, connection.name), (self.hosts, ", ".join(connection.hosts)),
             (self.model, connection.model), (self.variable, connection.key_env), (self.key, ""),
             (self.limit, connection.limit), (self.input_price, connection.input_price),
-            (self.output_price, connection.output_price),
+            (self.output_price, connection.output_price), (self.device, connection.device),
+            (self.options, json.dumps(dict(connection.options), ensure_ascii=False)[1:-1]),
         ):  # fmt: skip
             edit.setText(str(value or ""))
         kept = "Stored. Type a new one to replace it."
@@ -123,4 +142,6 @@ class ConnectionForm(QWidget):
             keyring=place == IN_KEYRING,
             input_price=float(_number(self.input_price, FLOAT)),
             output_price=float(_number(self.output_price, FLOAT)),
+            device=self.device.text().strip(),
+            options=_options(self.options.text()),
         ), key

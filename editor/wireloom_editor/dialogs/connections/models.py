@@ -11,6 +11,7 @@ from wireloom.pack import Services
 from wireloom.settings import Connection
 from wireloom_editor import theme
 from wireloom_editor.bridge import ask_engine, on_window_thread
+from wireloom_editor.dialogs.install import InstallButton
 from wireloom_editor.panels.run.wording import sentence
 from wireloom_editor.widgets import Label, LineEdit, button, column, restyle, row
 
@@ -54,7 +55,10 @@ class ModelList(QWidget):
         self._pull_row = QWidget()
         self._pull_row.setLayout(row(self.wanted, self.pull))
         pulling = row(column(self.progress, self.bar), self.cancel, spacing=10)
-        self.setLayout(column(self.state, self.list, self._pull_row, pulling))
+        self.install = InstallButton("Test again", self._test_again)
+        self.setLayout(
+            column(self.state, row(self.install, None), self.list, self._pull_row, pulling)
+        )
         self._pulled("")
 
     def clear(self, text: str) -> None:
@@ -68,6 +72,11 @@ class ModelList(QWidget):
     def _say(self, text: str, role: str) -> None:
         self.state.setText(text)
         restyle(self.state, role)
+        self.install.follow(text)
+
+    def _test_again(self) -> None:
+        if self._connection:
+            self.test(self._connection)
 
     def test(self, connection: Connection) -> None:
         async def survey(services: Services) -> _Stock:
@@ -112,8 +121,7 @@ class ModelList(QWidget):
         def finished(_: None) -> None:
             self._pulled(f"{model} is installed.")
             self.wanted.clear()
-            if self._connection:
-                self.test(self._connection)
+            self._test_again()
 
         self.pulling = ask_engine(pull, finished, lambda why: self._pulled(why, "error"), self)
         self.pull.setEnabled(False)

@@ -23,8 +23,8 @@ class Inspector(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._document, self._subject = document, object()
-        # A box selection changes on every step of the drag; the page is made once it rests.
-        self._soon = QTimer(self, singleShot=True, interval=0)
+        # The canvas answers a click first, and a page is made only once the selection rests.
+        self._soon = QTimer(self, singleShot=True, interval=40)
         self._soon.timeout.connect(self.page)
         document.changed.connect(self._follow)
         document.selection_changed.connect(self._follow)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QVBoxLayout, QWidget
 
 from wireloom.graph import Condition, Control, Graph, edits, read_control
 from wireloom.signature import Hint, Port
@@ -65,10 +65,24 @@ def _condition_data(rows: list[tuple[str, Any]]) -> Any:
 
 
 class ControlFields:
-    """Fills `body` with the settings of the page's node. Each is named by its key in the file."""
+    """The settings of the page's node. Each is named by its key in the file."""
 
-    def __init__(self, page: Page, add: Callable[[QLayout], object]) -> None:
+    def __init__(self, page: Page) -> None:
         self._page, self._name, self._document = page, page.item, page.document
+
+    def add_call_settings(self, body: QVBoxLayout) -> None:
+        names = RowsField(
+            "expose", "Add an input", lambda: [NameField("expose input", "input", self._inputs)]
+        )
+        self._key(
+            names, lambda one: [(name,) for name in one.expose], lambda rows: [n for (n,) in rows]
+        )
+        tip = "expose: A caller sets only these, and the required inputs that have no value."
+        body.addLayout(labelled("The caller may also set", names, tip))
+        asks = _Tick("approve", "Ask me before each call")
+        body.addWidget(self._key(asks, lambda one: one.approve))
+
+    def add_flow_settings(self, body: QVBoxLayout) -> None:
         for key, title, tip, make in (
             ("each", "For each item of", "Once per item. Outputs become lists.", self._each),
             ("when", "Run only when", "Otherwise the node is skipped.", self._when),
@@ -79,8 +93,8 @@ class ControlFields:
             ("on_error", "If it fails", "Retries and the time limit are per item.", self._failure),
             ("cache", "Reuse answers", "Usually: with a fixed seed or temperature 0.", self._cache),
         ):  # fmt: skip
-            add(labelled(title, make(), f"{key}: {tip}"))
-        add(column(self._key(_Tick("bypass", "Bypass this node"), lambda one: one.bypass)))
+            body.addLayout(labelled(title, make(), f"{key}: {tip}"))
+        body.addWidget(self._key(_Tick("bypass", "Bypass this node"), lambda one: one.bypass))
 
     def _control(self, graph: Graph) -> Control:
         return read_control(graph.nodes[self._name].keys)[0]

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from wireloom.errors import Fault, counted
-from wireloom.graph import CONTROL_KEYS, Graph, Ref, edits, placeholders
+from wireloom.graph import CALL_PORT, CONTROL_KEYS, Graph, Ref, edits, placeholders
 from wireloom.plan import Described
 from wireloom.signature import Port
 from wireloom.values import TEXT
@@ -20,6 +20,8 @@ from wireloom_editor.panels.inspector.control import ControlFields
 from wireloom_editor.panels.inspector.page import Page, labelled
 from wireloom_editor.panels.inspector.port_row import PortRow
 from wireloom_editor.widgets import Label, button, column, icon_button, row, sentence
+
+_FLOW_KEYS = CONTROL_KEYS - {"expose", "approve"}
 
 
 def _in_order(described: Described) -> list[Port]:
@@ -60,13 +62,14 @@ class NodePage(Page):
         self._more = button("More inputs", self._show_everything, "link", "chevron-down")
         self._inputs.body.addLayout(self._ports)
         self._inputs.body.addWidget(self._more)
+        self._as_tool = self.add_section("When it is called")
         self._control = self.add_section("Control", self._fill_control)
         self._control.toggle.setToolTip("Loops, conditions, retries and reuse")
         self._control.head.addWidget(Label("each · when · repeat · retry", "type"))
         self._gives = self.add_section("Outputs")
         self._output_list = QWidget()
         self._notes = self.add_section("Description", self._fill_description)
-        self._control.toggle.setChecked(not CONTROL_KEYS.isdisjoint(described.node.keys))
+        self._control.toggle.setChecked(not _FLOW_KEYS.isdisjoint(described.node.keys))
         self._notes.toggle.setChecked("help" in described.node.keys)
 
     def _add_code(self) -> None:
@@ -80,7 +83,7 @@ class NodePage(Page):
         section.body.addWidget(self.source)
 
     def _fill_control(self) -> None:
-        ControlFields(self, self._control.body.addLayout)
+        ControlFields(self).add_flow_settings(self._control.body)
 
     def _fill_description(self) -> None:
         field = self.bind(
@@ -97,11 +100,24 @@ class NodePage(Page):
         self.refresh()
         self.focus_on(next((name for name in self._rows if name not in before), ""))
 
+    def _call_is_wired(self, described: Described) -> bool:
+        """Looking at every wire takes too long to do for each keystroke in this very node."""
+        if self._shown is not None and described is not self._shown:
+            return self.is_called
+        call = Ref(self.item, CALL_PORT)
+        wires = (one for node in self.document.graph.nodes.values() for one in node.wires.values())
+        return any(one == call or (isinstance(one, list) and call in one) for one in wires)
+
     def refresh(self) -> None:
         described = self.document.describe(self.item)
-        if described is self._shown:
+        called = self._call_is_wired(described)
+        if described is self._shown and called == self.is_called:
             return
-        self._shown = described
+        self._shown, self.is_called = described, called
+        offered = called or described.control.approve or bool(described.control.expose)
+        if offered and not self._as_tool.body.count():
+            ControlFields(self).add_call_settings(self._as_tool.body)
+        self._as_tool.setVisible(offered)
         # While code is half typed its ports are unknown, and the last known ones stay.
         if described.known or not self.source or not self._outputs:
             self._follow_inputs(described)
@@ -137,7 +153,7 @@ class NodePage(Page):
         self._inputs.setVisible(bool(wanted or folded))
 
     def _follow_outputs(self, described: Described) -> None:
-        outputs = described.signature.outputs
+        outputs = {k: v for k, v in described.signature.outputs.items() if k != CALL_PORT}
         self._gives.setVisible(bool(outputs))
         if outputs != self._outputs:
             self._outputs = outputs
@@ -171,6 +187,6 @@ class NodePage(Page):
         if self.source and key in ("code", "file"):
             self.source.editor.go_to(fault.code_line)
             return self.source.editor
-        if key in CONTROL_KEYS:
+        if key in _FLOW_KEYS:
             self._control.toggle.setChecked(True)
         return super().reveal(fault)

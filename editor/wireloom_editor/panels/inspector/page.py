@@ -54,12 +54,13 @@ class Section(QFrame):
 
 
 class Page(QWidget):
-    """`item` is what it edits, or "" for the graph."""
+    """`item` is what it edits, or "" for the graph. `is_called` says that its `call` is wired."""
 
     def __init__(self, document: Document, item: str = "") -> None:
         super().__init__()
         self.setObjectName("page")
         self.document, self.item = document, item
+        self.is_called = False
         self._entered = document.entered
         self._bound: list[tuple[Field, Callable[[Graph], Any]]] = []
         self.sections = column(spacing=0)
@@ -120,7 +121,7 @@ class Page(QWidget):
         badge.setObjectName("badge")
         badge.setIcon(theme.icon(theme.category_icon(category), theme.category_hue(category)))
         badge.setIconSize(QSize(18, 18))
-        badge.setAccessibleName(category)
+        badge.setAccessibleName(f"Category: {category}")
         badge.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         badge.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         title.setObjectName("subject")

@@ -9,7 +9,7 @@ from wireloom_editor import theme
 from wireloom_editor.fields import Field, SuggestField, make_field
 from wireloom_editor.panels.inspector.names import NameField, parse_source, references, source_text
 from wireloom_editor.panels.inspector.page import Page
-from wireloom_editor.widgets import Label, column, icon_button, row, sentence
+from wireloom_editor.widgets import Label, column, icon_button, restyle, row, sentence
 
 
 class PortRow(QWidget):
@@ -111,7 +111,8 @@ class PortRow(QWidget):
             )
         own = (one for one in described.faults if one.path in (("with", name), ("from", name)))
         messages = [one.message.removeprefix(f"input '{name}': ") for one in own]
-        missing = name not in node.values and name not in node.wires
-        self._fault.say(
-            "Type a value, or wire it." if missing and messages else sentence(" ".join(messages))
-        )
+        hint = ""
+        if name in described.missing and not described.control.bypass:
+            hint = "Its caller gives this." if self._page.is_called else "Type a value, or wire it."
+        restyle(self._fault, "hint" if self._page.is_called and not messages else "error")
+        self._fault.say(sentence(" ".join(messages)) or hint)

@@ -61,7 +61,7 @@ class History(QWidget):
         self.compare = button("Compare", self._compare, icon="columns-2")
         self.restore = button("Restore its graph", self._restore, icon="undo-2")
         self.resume = button("Resume", self._resume, icon="play")
-        self.delete = icon_button("trash-2", "Delete the chosen runs", self._delete)
+        self.delete = icon_button("trash", "Delete the chosen runs", self._delete)
         buttons = self.view, self.compare, self.restore, self.resume
         for small in buttons:
             small.setProperty("small", True)

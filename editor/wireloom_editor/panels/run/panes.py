@@ -161,7 +161,7 @@ class OutputsPane(Pane):
     def show_focus(self, focus: Focus) -> None:
         self.focus, state = focus, focus.state
         outputs = self._outputs(focus)
-        live = state.live if state and not outputs else None
+        live = state.live if state and not outputs and state.status is not Status.DONE else None
         keys = [ERROR] if state and state.status is Status.FAILED else []
         if not focus.path and len(outputs) > 1 and all(map(_is_short, outputs.values())):
             keys.append(ALL)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLabel, QMenu, QProgressBar, QPushButton, QWidget
 from wireloom.errors import counted
 from wireloom.events import NodeState, Status
 from wireloom_editor import theme
+from wireloom_editor.dialogs.install import InstallButton
 from wireloom_editor.panels.run import wording
 from wireloom_editor.runs import RunController
 from wireloom_editor.runs.outputs import open_outputs
@@ -56,6 +57,7 @@ class StatusLine(QWidget):
         self.bar.setAccessibleName("Progress")
         self.proceed = button("Continue", proceed, icon="play")
         self.retry = button("Retry the failures", self._retry, icon="rotate-cw")
+        self.install = InstallButton("Run again", self._run_again)
         self.queue = QPushButton(theme.icon("list-ordered"), "")
         self.queue.setAccessibleName("Queued runs")
         self._menu = QMenu(self)
@@ -64,10 +66,10 @@ class StatusLine(QWidget):
         self.folder = icon_button(
             "folder-output", "Open the outputs folder", partial(open_outputs, runs)
         )
-        for small in (self.proceed, self.retry, self.queue):
+        for small in (self.proceed, self.install, self.retry, self.queue):
             small.setProperty("small", True)
-        parts = self.icon, self.text, self.bar, self.proceed, self.retry, self.queue, self.folder
-        self.setLayout(row(None, *parts))
+        buttons = self.proceed, self.install, self.retry, self.queue, self.folder
+        self.setLayout(row(None, self.icon, self.text, self.bar, *buttons))
         self.refresh()
 
     def refresh(self) -> None:
@@ -85,8 +87,16 @@ class StatusLine(QWidget):
         self.text.setText(progress[1] if progress and not runs.paused else text)
         self.proceed.setVisible(bool(runs.paused))
         self.retry.setVisible(bool(job and job.failures and not runs.running))
+        failure = job.state.states[job.failures[0]].message if job and job.failures else ""
+        self.install.follow("" if runs.running else runs.problem or failure)
         self.queue.setVisible(bool(runs.queue))
         self.queue.setText(f"{runs.queued} queued")
+
+    def _run_again(self) -> None:
+        if self._runs.problem:
+            self._runs.start()
+        else:
+            self._retry()
 
     def _retry(self) -> None:
         if job := self._runs.results.latest:
