@@ -10,10 +10,12 @@ from typing import Any
 
 COMMANDS: tuple[str, ...] = (
     # Each a tuple of `actions.Command`.
+    "describe:COMMANDS",
     "importing:COMMANDS",
 )
 TAB_SETUPS: tuple[str, ...] = (
     # Each `(tab)`, called once for a new tab, to connect to its signals.
+    "society:set_up",
     "conversation:set_up",
 )
 OPENERS: tuple[str, ...] = (
@@ -25,6 +27,7 @@ CHECKS: tuple[str, ...] = (
 )
 PANES: tuple[str, ...] = (
     # Each a `panels.run.extra.RunPane`, for a further tab of the run panel.
+    "society.pane:AgentsPane",
     "conversation.pane:TranscriptPane",
 )
 SECTIONS: tuple[str, ...] = (

@@ -1,7 +1,6 @@
 """The run panel's tab for spawned agents."""
 
 import functools
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QTextEdit, QWidget
@@ -19,9 +18,6 @@ from wireloom_editor.society.chart import Chart, hue_of
 from wireloom_editor.society.keeping import keep
 from wireloom_editor.trust.dialog import code_view
 from wireloom_editor.widgets import Label, button, column, row
-
-if TYPE_CHECKING:
-    from wireloom_editor.tab import Tab
 
 _SHOWN_ENTRIES, _SHOWN_CHARACTERS = 400, 4_000
 
@@ -145,9 +141,3 @@ class AgentsPane(RunPane):
         self._show_chosen()
         said = f"Kept as {kind}. It stays sandboxed until you approve its code."
         self.runs.notice.emit(" ".join([said, *notes]))
-
-
-def set_up(tab: "Tab") -> None:
-    tab.runs.began.connect(
-        lambda _: AgentsPane.is_wanted(tab.runs) and tab.show_pane(AgentsPane.title)
-    )
