@@ -85,7 +85,8 @@ class Document(QObject):
     """`root` is the whole file's graph. `graph` is the one in view: `root`, or an entered agent.
 
     `changed` follows any change to either. `notice` carries a sentence for the user, such as why
-    an edit was refused.
+    an edit was refused. `typed` carries `root` before and after an edit that the user made by hand,
+    and `typed_in_file` the text of a proc's file before and after.
     """
 
     changed = Signal()
@@ -93,6 +94,8 @@ class Document(QObject):
     selection_changed = Signal()
     faults_changed = Signal()
     notice = Signal(str)
+    typed = Signal(object, object)
+    typed_in_file = Signal(str, str)
     _planned = Signal(object)
 
     def __init__(
@@ -174,7 +177,9 @@ class Document(QObject):
             self.notice.emit(str(error))
             return False
         if graph is not self.graph:
-            self.edit_root(label, put_at(self.root, home, graph), merge=merge, select=select)
+            root = put_at(self.root, home, graph)
+            self.typed.emit(self.root, root)
+            self.edit_root(label, root, merge=merge, select=select)
         return True
 
     def edit_root(

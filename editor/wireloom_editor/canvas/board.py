@@ -227,7 +227,7 @@ class Board:
             link.ends, link.lost = (target.x - _STUB, y, target.x, y), True
             link.line, link.lane = QLineF(*link.ends), None
             return
-        start = source.face.outputs.get(wire.ref.port)
+        start = source.face.outputs.get(source.face.output_for(wire.ref))
         link.ends = (
             source.x + source.face.width,
             source.y + (start.y if start else HEADER / 2),
@@ -283,7 +283,7 @@ class Board:
                 described = document.describe(item)
                 if described.type is None:
                     self._agents.add(item)
-                used = [link.wire.ref.port for link in self.links_out.get(item, ())]
+                used = [link.wire.ref for link in self.links_out.get(item, ())]
                 face = faces.node_face(item, described, used, self.sharers(item))
             elif item.startswith(OUTPUT_PREFIX):
                 source = graph.outputs[name := item.removeprefix(OUTPUT_PREFIX)]

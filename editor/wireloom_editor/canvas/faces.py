@@ -11,10 +11,12 @@ from wireloom_editor.canvas.lettering import LINE, count_lines
 from wireloom_editor.document import port_of_input
 from wireloom_editor.editing.wires import VALUE
 from wireloom_editor.node_search import category_of
+from wireloom_editor.schema.rows import DATA, field_ports
 
 WIDTH, NARROW = 220, 170
 HEADER, ROW, PAD = 46, 20, 8
-BODY_LINES, _INSET = 5, 30
+BODY_LINES, _INSET, _MOST_FIELDS = 5, 30, 12
+_DATA_NEEDS_SCHEMA = ("llm", "chat")
 
 
 class Socket(NamedTuple):
@@ -70,6 +72,11 @@ class Face(NamedTuple):
     @property
     def hue(self) -> str:
         return theme.category_hue(self.category)
+
+    def output_for(self, ref: Ref) -> str:
+        """The field of a schema has a socket of its own, named `PORT.FIELD`."""
+        field = f"{ref.port}.{ref.path[0]}" if ref.path else ""
+        return field if field in self.outputs else ref.port
 
 
 def brief(value: Any) -> str:
@@ -151,9 +158,30 @@ def _subtitle(name: str, described: Described) -> str:
     return described.type.signature.help.partition("\n")[0]
 
 
-def node_face(name: str, described: Described, used: Collection[str], sharers: int) -> Face:
-    """`used` are the outputs that wires start from; `sharers` how many nodes are this agent."""
-    node, (ports, results, _), known = described.node, described.signature, described.known
+def _outputs(described: Described, used: Collection[Ref]) -> dict[str, Socket]:
+    node, results, known = described.node, described.signature.outputs, described.known
+    ports, fields = [ref.port for ref in used], field_ports(described)
+    idle = node.type in _DATA_NEEDS_SCHEMA and "schema" not in (*node.values, *node.wires)
+    hidden = [DATA] if idle and DATA not in ports else []
+    outputs: dict[str, Socket] = {}
+    for key in (*results, *ports):
+        if not key or key == CALL_PORT or key in outputs or key in hidden:
+            continue
+        kind, lost = (results[key].type, False) if key in results else (ANY, known)
+        outputs[key] = Socket(_row(len(outputs)), kind, None, lost)
+        if key == DATA and fields:
+            wired = [ref.path[0] for ref in used if ref.port == DATA and ref.path]
+            for name in dict.fromkeys([*list(fields)[:_MOST_FIELDS], *wired]):
+                if name in fields or not name.isdecimal():
+                    kind = fields[name].type if name in fields else ANY
+                    socket = Socket(_row(len(outputs)), kind, None, name not in fields)
+                    outputs[f"{DATA}.{name}"] = socket
+    return outputs
+
+
+def node_face(name: str, described: Described, used: Collection[Ref], sharers: int) -> Face:
+    """`used` are the references to the node that wires hold; `sharers` how many nodes are this agent."""
+    node, ports, known = described.node, described.signature.inputs, described.known
     values, wires, main = node.values, node.wires, main_port(described)
     inputs: dict[str, Socket] = {}
     for key, port in ports.items():
@@ -166,11 +194,7 @@ def node_face(name: str, described: Described, used: Collection[str], sharers: i
         if key not in inputs:
             value = None if key in wires else values[key]
             inputs[key] = Socket(_row(len(inputs)), ANY, value, known)
-    outputs: dict[str, Socket] = {}
-    for key in (*results, *used):
-        if key and key != CALL_PORT and key not in outputs:
-            kind, lost = (results[key].type, False) if key in results else (ANY, known)
-            outputs[key] = Socket(_row(len(outputs)), kind, None, lost)
+    outputs = _outputs(described, used)
     bottom = HEADER + 8 + ROW * max(len(inputs), len(outputs))
     outputs[CALL_PORT] = _CALL_SOCKET
     body = _body(described, main, bottom)
@@ -185,7 +209,7 @@ def node_face(name: str, described: Described, used: Collection[str], sharers: i
         WIDTH,
         bottom + (body.height + PAD if body else 0),
         bypassed=described.control.bypass,
-        offered=CALL_PORT in used,
+        offered=any(ref.port == CALL_PORT for ref in used),
     )
 
 

@@ -33,7 +33,8 @@ class Part(Enum):
 class Hit(NamedTuple):
     """A ROW is the label of a port, and a PORT the mark at the card's edge.
 
-    The mark beside a field of a result is a PORT with a `path`. `y` is its height in the scene.
+    The mark beside a field of a result is a PORT too, named `PORT.FIELD`. `y` is a mark's height
+    in the scene.
     """
 
     part: Part = Part.NOTHING
@@ -41,7 +42,6 @@ class Hit(NamedTuple):
     port: str = ""
     output: bool = False
     link: Link | None = None
-    path: tuple[str, ...] = ()
     y: float = 0
 
 
@@ -58,7 +58,7 @@ def _on_card(card: Card, live: Live, at: QPointF, reach: float) -> Hit | None:
         return Hit(Part.PORT, card.item, row, output, y=card.y + sockets[row].y)
     for (port, key), down in live.field_rows(face).items() if abs(x - face.width) <= reach else ():
         if abs(y - down) <= LINE / 2:
-            return Hit(Part.PORT, card.item, port, True, path=(key,), y=card.y + down)
+            return Hit(Part.PORT, card.item, f"{port}.{key}", True, y=card.y + down)
     if not card.rect.contains(at):
         return None
     if y < HEADER:
@@ -114,7 +114,9 @@ def hit_at(stage: Scene, at: QPointF) -> Hit:
 
 def _port_tip(stage: Scene, hit: Hit) -> str:
     face, document = stage.board.cards[hit.item].face, stage.document
-    socket = (face.outputs if hit.output else face.inputs)[hit.port]
+    socket = (face.outputs if hit.output else face.inputs).get(hit.port)
+    if socket is None:
+        return f"Drag to wire just {hit.port}"
     if socket.lost:
         return f"{hit.item} has no port '{hit.port}' any more. Move its wire, or delete it."
     lines = [f"{hit.port}: {socket.type}"]
@@ -148,8 +150,6 @@ def summary(stage: Scene, item: str) -> str:
 def tip_for(stage: Scene, hit: Hit) -> str:
     if hit.link:
         return str(hit.link.wire)
-    if hit.path:
-        return f"Drag to wire just {hit.port}.{hit.path[0]}"
     if hit.part in (Part.PORT, Part.ROW):
         return _port_tip(stage, hit)
     return summary(stage, hit.item) if hit.item in stage.board.cards else ""

@@ -13,6 +13,7 @@ from wireloom_editor.canvas.faces import main_port
 from wireloom_editor.document import Document, port_of_input
 from wireloom_editor.editing import wires
 from wireloom_editor.editing.wires import OUTPUT_PREFIX, VALUE
+from wireloom_editor.schema.rows import DATA, field_ports
 
 _INPUT_PREFIX = f"{INPUTS}."
 
@@ -29,6 +30,15 @@ class End(NamedTuple):
     @classmethod
     def of(cls, ref: Ref) -> "End":
         return cls(edits.item_of(ref), ref.port, True, ref.path)
+
+    @classmethod
+    def at(cls, item: str, socket: str, output: bool) -> "End":
+        port, *path = socket.split(".") if output else [socket]
+        return cls(item, port, output, tuple(path))
+
+    @property
+    def socket(self) -> str:
+        return ".".join((self.port, *self.path))
 
     @property
     def ref(self) -> Ref:
@@ -74,6 +84,9 @@ class Loose:
         return self._described[name]
 
     def type_at(self, end: End) -> Type:
+        if end.port == DATA and len(end.path) == 1 and end.item in self.graph.nodes:
+            field = field_ports(self.describe(end.item)).get(end.path[0])
+            return field.type if field else ANY
         if end.path or end.item.startswith(OUTPUT_PREFIX):
             return ANY
         if end.item.startswith(_INPUT_PREFIX):

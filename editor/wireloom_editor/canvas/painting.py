@@ -183,7 +183,8 @@ class CardPainter:
             if name == CALL_PORT:
                 continue
             at, tint = (face.width - 13, socket.y), self._label_tint(name, socket, True)
-            taken[socket.y] = 8 + draw_label(painter, name, at, 100, tint, 12, leftwards=True)
+            label = name[max(name.find("."), 0) :]
+            taken[socket.y] = 8 + draw_label(painter, label, at, 100, tint, 12, leftwards=True)
         for name, socket in face.inputs.items():
             room = face.width - 26 - taken.get(socket.y, 0)
             tint = self._label_tint(name, socket, False)

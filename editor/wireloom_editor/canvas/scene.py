@@ -166,7 +166,8 @@ class Scene(QGraphicsScene):
     def _draw(self, shown: CardItem) -> None:
         item, board = shown.card.item, self.board
         wired = {(link.wire.port, False) for link in board.links_in.get(item, ())}
-        wired |= {(link.wire.ref.port, True) for link in board.links_out.get(item, ())}
+        start = shown.card.face.output_for
+        wired |= {(start(link.wire.ref), True) for link in board.links_out.get(item, ())}
         shown.draw(self.zoom, self.density, wired, item in self.selected, self._thumbnails)
 
     def _follow_entered(self) -> None:

@@ -32,7 +32,7 @@ class WireDrag(Gesture):
     ) -> None:
         super().__init__(canvas, start)
         self.loose, self.lifted = loose, lifted
-        self.root = self.board.cards[loose.held.item].port(loose.held.port, loose.held.output)
+        self.root = self._place_of(loose.held)
         self.end: End | None = None
         self.item = self.refusal = ""
         self._open: dict[Card, tuple[bool, list[str]]] = {}
@@ -46,11 +46,13 @@ class WireDrag(Gesture):
             if link.wire.port == hit.port and not link.wire.control and link.source in board.cards:
                 rest = wires.disconnect(document.graph, link.wire)
                 return cls(canvas, start, Loose(document, End.of(link.wire.ref), rest), link)
-        drag = cls(
-            canvas, start, wiring.hold(canvas, End(hit.item, hit.port, hit.output, hit.path))
-        )
+        drag = cls(canvas, start, wiring.hold(canvas, End.at(hit.item, hit.port, hit.output)))
         drag.root.setY(hit.y)
         return drag
+
+    def _place_of(self, end: End) -> QPointF:
+        card = self.board.cards[end.item]
+        return card.port(card.face.output_for(end.ref) if end.output else end.port, end.output)
 
     def move(self, keys: Keys) -> None:
         hit, loose = hit_at(self.stage, self.at), self.loose
@@ -60,7 +62,7 @@ class WireDrag(Gesture):
             return
         facing = hit.part is Part.ROW and hit.output != loose.held.output
         if hit.part is Part.PORT or facing:
-            self.end = End(hit.item, hit.port, hit.output, hit.path)
+            self.end = End.at(hit.item, hit.port, hit.output)
         else:
             fills = loose.placeholder(hit.item) if hit.part is Part.TEXT else None
             self.end = fills or loose.obvious(hit.item)
@@ -103,7 +105,7 @@ class WireDrag(Gesture):
         return self._open[card]
 
     def paint(self, painter: QPainter) -> None:
-        held, end, cards = self.loose.held, self.end, self.board.cards
+        held, end = self.loose.held, self.end
         hue = "error" if self.refusal else theme.type_hue(self.loose.kind)
         for shown in self.stage.cards.values():
             card = shown.card
@@ -118,7 +120,7 @@ class WireDrag(Gesture):
                 painter.drawEllipse(card.port(port, not held.output), 9.5, 9.5)
         tip = self.at
         if end and not self.refusal and not end.fills:
-            tip = cards[end.item].port(end.port, end.output)
+            tip = self._place_of(end)
         root = self.root
         painter.setBrush(NO_BRUSH)
         painter.setPen(QPen(theme.colour(hue), 2.5, c=Qt.PenCapStyle.RoundCap))

@@ -26,12 +26,13 @@ _NEAREST = 30
 
 def hold(canvas: "Canvas", end: End) -> Loose:
     """A field has no declared type, but the result that it is part of shows if it is a list."""
-    state = canvas.stage.state_of(end.item)
+    loose, state = Loose(canvas.document, end), canvas.stage.state_of(end.item)
     outputs = (state and state.outputs) or {}
     with contextlib.suppress(WireloomError):
-        if end.path and end.port in outputs and isinstance(end.ref.follow(outputs[end.port]), list):
+        untyped = end.path and loose.kind == ANY and end.port in outputs
+        if untyped and isinstance(end.ref.follow(outputs[end.port]), list):
             return Loose(canvas.document, end, kind=list_of(ANY))
-    return Loose(canvas.document, end)
+    return loose
 
 
 def words_for(loose: Loose, end: End) -> str:
@@ -112,9 +113,10 @@ def choose_wire(canvas: "Canvas", output: bool) -> None:
     ports = list(face.outputs if output else face.inputs)
     if not face.terminal and not output:
         ports = list(dict.fromkeys([*ports, *document.describe(item).signature.inputs]))
-    ends = [End(item, port, output) for port in ports]
+    ends = [End.at(item, port, output) for port in ports]
     if output and (shown := canvas.stage.cards.get(item)):
-        ends += [End(item, port, True, (key,)) for port, key in shown.live.field_rows(face)]
+        fields = [End(item, port, True, (key,)) for port, key in shown.live.field_rows(face)]
+        ends = list(dict.fromkeys(ends + fields))
     if not ends:
         raise WireloomError(f"{item} has no {'output' if output else 'input'}.")
     if len(ends) == 1:
@@ -125,7 +127,7 @@ def choose_wire(canvas: "Canvas", output: bool) -> None:
         _row(
             types,
             end,
-            ".".join((end.port, *end.path)),
+            end.socket,
             functools.partial(_offer_partners, canvas, end),
         )
         for end in ends
