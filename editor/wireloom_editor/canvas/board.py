@@ -15,6 +15,7 @@ from wireloom.values import ANY, IMAGE
 from wireloom_editor import theme
 from wireloom_editor.canvas import faces
 from wireloom_editor.canvas.faces import HEADER, WIDTH, Face
+from wireloom_editor.canvas.routing import Lane, Obstacle, lane_back, lane_past
 from wireloom_editor.document import Document, has_item
 from wireloom_editor.editing import arrange, decor, nesting
 from wireloom_editor.editing.arrange import Box
@@ -22,7 +23,7 @@ from wireloom_editor.editing.wires import OUTPUT_PREFIX, VALUE, Wire, control_wi
 
 # What a layout leaves free under a card for its results.
 _TEXT_ROOM, _IMAGE_ROOM = 100, 210
-_STUB = 44
+_STUB, _LANE_GAP, _MOST_STEERED = 44, 6, 80
 
 
 def _replaced(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
@@ -63,13 +64,7 @@ class Link:
     ends: tuple[float, float, float, float] = (0, 0, 0, 0)
     hue: str = "slate"
     lost: bool = False
-    lane: float | None = None
-
-
-def _lane(one: Card, other: Card) -> float:
-    """The height at which a wire passes between two cards if there is room, else over both."""
-    upper, lower = (one, other) if one.y < other.y else (other, one)
-    return (lower.y if upper.y + upper.face.height < lower.y - _STUB else upper.y) - _STUB * 0.7
+    lane: Lane | None = None
 
 
 @dataclass
@@ -235,9 +230,29 @@ class Board:
             target.y + (end.y if end else HEADER / 2),
         )
         link.line = QLineF(*link.ends)
-        link.lane = _lane(source, target) if link.ends[2] < link.ends[0] - _STUB else None
+        link.lane = None
+        if link.ends[2] < link.ends[0]:
+            link.lane = lane_back(link.ends, self.box(source.item), self.box(target.item))
         link.hue = theme.type_hue(start.type) if start else "slate"
         link.lost = bool((start and start.lost) or (end and end.lost))
+
+    def steer(self) -> set[Link]:
+        """Lead wires round the cards in their way, in a small graph. Gives those that changed."""
+        if len(self.cards) > _MOST_STEERED:
+            return set()
+        obstacles = [Obstacle(self.box(item), self.room(item)[1]) for item in self.cards]
+        changed, users = set(), defaultdict[float, list[Point]](list)
+        for link in sorted(self.links(), key=lambda link: link.ends):
+            if link.ends[0] < link.ends[2]:
+                if lane := lane_past(link.ends, obstacles):
+                    # Wires from one port may share a lane. Others run side by side.
+                    starts, start = users[lane.y], link.ends[:2]
+                    starts += [] if start in starts else [start]
+                    lane = lane._replace(y=lane.y - _LANE_GAP * starts.index(start))
+                if lane != link.lane:
+                    link.lane = lane
+                    changed.add(link)
+        return changed
 
     def _sync_decor(self, changes: Changes) -> None:
         before, self.decor = self.decor, decor.decor_of(self._shown)

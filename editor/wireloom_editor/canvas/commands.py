@@ -121,7 +121,7 @@ COMMANDS = (
     _command("edit.duplicate", "Duplicate", clipboard.duplicate, "Ctrl+D", _some, "copy-plus",
              "clip"),
     _command("edit.delete", "Delete", Canvas.remove, "Del | Backspace",
-             lambda canvas: _some(canvas) or canvas.stage.marked, "trash-2", "clip"),
+             lambda canvas: _some(canvas) or canvas.stage.marked, "trash", "clip"),
     _command("edit.select_all", "Select all",
              lambda canvas: canvas.document.select(canvas.board.rects), "Ctrl+A", section="find"),
     _command("edit.find", "Find…", find, "Ctrl+F", icon="search", section="find"),

@@ -111,7 +111,7 @@ def _badges(control: Control, sharers: int) -> tuple[Badge, ...]:
 def main_port(described: Described) -> str:
     """The input whose text the card shows and lets one type, if any."""
     node = described.node
-    for name, port in described.ports.inputs.items():
+    for name, port in () if "code" in node.keys else described.ports.inputs.items():
         if port.hint.multiline and name not in node.wires:
             value = node.values.get(name)
             return name if isinstance(value, str) or (value is None and not described.agent) else ""
@@ -180,7 +180,7 @@ def _outputs(described: Described, used: Collection[Ref]) -> dict[str, Socket]:
 
 
 def node_face(name: str, described: Described, used: Collection[Ref], sharers: int) -> Face:
-    """`used` are the references to the node that wires hold; `sharers` how many nodes are this agent."""
+    """`used` are the wires' references to it, and `sharers` how many nodes are this agent."""
     node, ports, known = described.node, described.signature.inputs, described.known
     values, wires, main = node.values, node.wires, main_port(described)
     inputs: dict[str, Socket] = {}

@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import (
     QGraphicsItem,
@@ -21,35 +21,8 @@ from wireloom_editor.canvas.painting import MARGINS, CardPainter, blend, draw_bo
 from wireloom_editor.canvas.thumbnails import Thumbnails
 from wireloom_editor.editing.decor import GROUPS, Decor
 
-GROUP_TITLE, GRIP, MOST_BEND = 38, 20, 140
-_CLEARANCE = 24
+GROUP_TITLE, GRIP = 38, 20
 GROUP_Z, WIRE_Z, NOTE_Z, CARD_Z = -3, -1, -2, 0
-
-
-def _detour(start: QPointF, end: QPointF, lane: float) -> QPainterPath:
-    right, left = start.x() + _CLEARANCE, end.x() - _CLEARANCE
-    turns = ((right, start.y()), (right, lane), (left, lane), (left, end.y()))
-    points, path = [start, *(QPointF(*turn) for turn in turns), end], QPainterPath(start)
-    for before, corner, after in zip(points, points[1:], points[2:], strict=False):
-        arms = QLineF(corner, before), QLineF(corner, after)
-        for arm in arms:
-            arm.setLength(min(arm.length() / 2, _CLEARANCE))
-        path.lineTo(arms[0].p2())
-        path.quadTo(corner, arms[1].p2())
-    path.lineTo(end)
-    return path
-
-
-def wire_path(line: QLineF, lane: float | None = None) -> QPainterPath:
-    """A wire that runs backwards goes round the cards, at the height of its `lane`."""
-    start, end, across = line.p1(), line.p2(), line.dx()
-    if lane is not None:
-        return _detour(start, end, lane)
-    reach = across / 2 if across > 0 else 30 - across / 2
-    bend = QPointF(min(max(reach, min(abs(line.dy()) / 3, 50)), MOST_BEND), 0)
-    path = QPainterPath(start)
-    path.cubicTo(start + bend, end - bend, end)
-    return path
 
 
 class CardItem(QGraphicsPixmapItem):

@@ -24,7 +24,7 @@ from wireloom_editor.canvas.live import CAPTION_HEIGHT, STATUS_LOOKS, Live
 from wireloom_editor.canvas.thumbnails import Thumbnails
 
 RADIUS = 10
-_TITLE_ALONE_BELOW = 0.62
+_TITLE_ALONE_BELOW = 0.5
 """Further out, the title takes the whole header, so that it can still be read."""
 MARGINS = QMarginsF(8, 23, 8, 8)
 """What is painted outside a card: its ports, badges and shadow."""

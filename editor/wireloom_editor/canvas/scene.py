@@ -14,10 +14,11 @@ from wireloom.values import Image
 from wireloom_editor import theme
 from wireloom_editor.canvas.board import Board, Card, Changes, Link
 from wireloom_editor.canvas.faces import Badge
-from wireloom_editor.canvas.items import MOST_BEND, WIRE_Z, CardItem, DecorItem, wire_path
+from wireloom_editor.canvas.items import WIRE_Z, CardItem, DecorItem
 from wireloom_editor.canvas.live import STATUS_LOOKS, live_of
 from wireloom_editor.canvas.overview import Overview
 from wireloom_editor.canvas.painting import blend
+from wireloom_editor.canvas.routing import MOST_BEND, wire_path
 from wireloom_editor.canvas.thumbnails import Thumbnails
 from wireloom_editor.document import Document
 
@@ -128,11 +129,14 @@ class Scene(QGraphicsScene):
 
     def refresh(self, items: Collection[str]) -> None:
         """These items' run states or faults have changed."""
-        for item in items:
-            if shown := self.cards.get(item):
-                status = shown.live.status
-                if self._relive(shown) and shown.live.status is not status:
-                    self._style_wires(self.board.touching(item))
+        resized = False
+        for shown in filter(None, map(self.cards.get, items)):
+            status, height = shown.live.status, shown.card.rect.height()
+            if self._relive(shown) and shown.live.status is not status:
+                self._style_wires(self.board.touching(shown.card.item))
+            resized |= shown.card.rect.height() != height
+        if resized:
+            self._place((), self.board.steer())
         self.overview.forget(items)
         if not self.detailed:
             self.update()
@@ -186,6 +190,7 @@ class Scene(QGraphicsScene):
             self.paint_due(_SLICE_SECONDS / 2)
 
     def _apply(self, changes: Changes) -> None:
+        changes.links |= self.board.steer()
         for item in changes.redrawn:
             if shown := self.cards.get(item):
                 self._due[item] = None
@@ -218,7 +223,8 @@ class Scene(QGraphicsScene):
             line, wire = link.line, self.wires.get(link)
             if line is not None:
                 x1, y1, x2, y2 = link.ends
-                outside = (y1 > bottom and y2 > bottom) or (y1 < top and y2 < top)
+                y3 = link.lane.y if link.lane else y1
+                outside = min(y1, y2, y3) > bottom or max(y1, y2, y3) < top
                 if not (outside or (x1 > right and x2 > right) or (x1 < left and x2 < left)):
                     if wire is None or reroute:
                         self._show_wire(link, wire)
@@ -293,7 +299,7 @@ class Scene(QGraphicsScene):
             if item in runs.pinned:
                 marks.append(Badge("pin", "pinned", "accent"))
             elif item in runs.stale:
-                marks.append(Badge("history", "stale", "warning"))
+                marks.append(Badge("rotate-ccw-clock", "stale", "warning"))
         return marks
 
     def _relive(self, shown: CardItem) -> bool:

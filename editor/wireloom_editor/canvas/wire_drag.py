@@ -10,10 +10,10 @@ from wireloom_editor.canvas import adding, wiring
 from wireloom_editor.canvas.board import Card, Link
 from wireloom_editor.canvas.gestures import Gesture, Keys
 from wireloom_editor.canvas.hits import Hit, Part, hit_at
-from wireloom_editor.canvas.items import wire_path
 from wireloom_editor.canvas.lettering import draw_label, width_of
 from wireloom_editor.canvas.loose import End, Loose
 from wireloom_editor.canvas.painting import NO_BRUSH, NO_PEN, RADIUS, draw_box, port_shape
+from wireloom_editor.canvas.routing import wire_path
 from wireloom_editor.editing import wires
 from wireloom_editor.widgets import sentence
 

@@ -106,5 +106,5 @@ def test_odd_results_are_painted(open_canvas):
     editor, hand = open_canvas({"nodes": nodes, "layout": layout})
     editor.run()
     hand.picture()
-    assert all(hand.live(name).text for name in nodes)
+    assert all(hand.live(name).result_height for name in nodes)
     assert hand.live("n5").field_rows(hand.face("n5")) == {}

@@ -56,6 +56,17 @@ def test_a_wire_is_lifted_to_move_it_or_remove_it_and_esc_puts_it_back(open_canv
     assert editor.document.undo.count() == 2
 
 
+def test_a_wire_goes_round_the_cards_in_its_way(open_canvas):
+    editor, hand = open_canvas()
+    hand.drag(hand.output("a"), hand.input("c", "x"))
+    hand.drag(hand.output("c"), hand.input("b", "x"))
+    for name in "bc":
+        (link,) = hand.canvas.board.links_in[name]
+        path = hand.canvas.stage.wires[link].path()
+        points = [path.pointAtPercent(step / 50) for step in range(1, 50)]
+        assert not any(hand.canvas.board.rects[one].contains(at) for one in "abc" for at in points)
+
+
 def test_a_clicked_wire_is_deleted(open_canvas):
     editor, hand = open_canvas()
     hand.click(hand.wire("c"))
