@@ -95,6 +95,7 @@ nodes:
   pitch:
     type: send
     each: [to]
+    on_error: skip
     with: {message: "Give me one new business idea, in two sentences."}
     from: {to: creator.result.agent}
   save:

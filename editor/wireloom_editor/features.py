@@ -11,11 +11,13 @@ from typing import Any
 COMMANDS: tuple[str, ...] = (
     # Each a tuple of `actions.Command`.
     "describe:COMMANDS",
+    "trust.hooks:COMMANDS",
     "importing:COMMANDS",
 )
 TAB_SETUPS: tuple[str, ...] = (
     # Each `(tab)`, called once for a new tab, to connect to its signals.
     "society:set_up",
+    "trust.hooks:set_up",
     "conversation:set_up",
 )
 OPENERS: tuple[str, ...] = (
@@ -24,6 +26,7 @@ OPENERS: tuple[str, ...] = (
 )
 CHECKS: tuple[str, ...] = (
     # Each `(launch, document, decided)`, before a run. It calls `decided(may_run)`, now or later.
+    "trust.hooks:check",
 )
 PANES: tuple[str, ...] = (
     # Each a `panels.run.extra.RunPane`, for a further tab of the run panel.

@@ -74,9 +74,9 @@ async def try_function(
 
     border = Border(run.limits)
 
-    async def host(request: tuple[Any, ...]) -> Any:
+    async def host(request: list[Any]) -> Any:
         try:
-            match await run.thread(border.outward, request):
+            match request:
                 case [("call" | "outputs") as wanted, Call() as call, list(values), dict(named)]:
                     outputs = await caller(call, _arguments(call, values, named))
                     first = outputs.get(next(iter(call.outputs), ""))
@@ -95,8 +95,10 @@ async def try_function(
     waits = re.search(rf"^async def {guest.function}\b", guest.code, re.M)
     ending = "None" if inputs is None else f"{'await ' if waits else ''}{guest.function}(**_inputs)"
     code = _MAIN_GUARD.sub("if False", guest.code)
-    program = Program("\n".join(prelude), {**guest.constants, **names}, code, ending, seed, now)
-    return await run.thread(border.outward, await run.shared(Machine).run(run, program, host))
+    program = Program(
+        "\n".join(prelude), {**guest.constants, **names}, code, ending, seed, now, border.outward
+    )
+    return await run.shared(Machine).run(run, program, host)
 
 
 async def call_function(

@@ -30,7 +30,7 @@ _SUSPENSIONS = 100_000
 _SHOWN_FRAMES = 6
 _CODE_FEED = "<python-input-1>"
 
-Host = Callable[[tuple[Any, ...]], Awaitable[Any]]
+Host = Callable[[list[Any]], Awaitable[Any]]
 """Answers the program's calls of `HOST`. A `Refusal` is raised in the program."""
 
 
@@ -42,6 +42,7 @@ class Program(NamedTuple):
     """`prelude` runs first, with `names` set. The value of `ending`, after `code`, is the result.
 
     `seed` and `now` fix its chance and its clock, so that it can be run again to the same end.
+    `outward` converts its requests and its result, off the engine's loop.
     """
 
     prelude: str
@@ -50,10 +51,11 @@ class Program(NamedTuple):
     ending: str
     seed: int
     now: datetime
+    outward: Callable[[Any], Any]
 
 
 class _Request(NamedTuple):
-    arguments: tuple[Any, ...]
+    arguments: list[Any]
 
 
 class Machine:
@@ -120,7 +122,6 @@ class _Execution:
             try:
                 return None if self._ended else self._advance(session, reply)
             except monty.MontyError as error:
-                self._release()
                 raise self._explain(error) from None
             finally:
                 self._pid = 0
@@ -156,7 +157,6 @@ class _Execution:
             state = paused.resume(reply)  # type: ignore[union-attr, call-arg, arg-type]
         while not isinstance(state, monty.MontyComplete):
             if time.monotonic() > deadline:
-                self._release()
                 raise self._too_slow()
             if not isinstance(state, monty.FunctionSnapshot):
                 state = state.resume_auto()
@@ -168,10 +168,10 @@ class _Execution:
                 return self._pause(state)
         output = state.output
         self._release()
-        return output
+        return program.outward(output)
 
     def _pause(self, state: monty.FunctionSnapshot) -> _Request:
-        request = _Request(state.args)
+        request = _Request(self._program.outward(state.args))
         if not self._has_place and self._machine.places.acquire(blocking=False):
             self._has_place = True
             self._held.callback(self._machine.places.release)
