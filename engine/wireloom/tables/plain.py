@@ -65,7 +65,7 @@ def as_text(
         part = _telling_part(file)
         found = chardet.detect(part, max_bytes=len(part) + 1, include_encodings=_SAVED_AS)
         encoding = found["encoding"] or "utf-8"
-        if not encoding.lower().startswith(("utf", "ascii")):
+        if not part.isascii() and not encoding.lower().startswith("utf"):
             note(f"Read as {encoding}. If letters look wrong, set `encoding`.")
         file.seek(0)
     try:

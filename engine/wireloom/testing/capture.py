@@ -1,15 +1,18 @@
 """A finished run as a case that expects just what it gave."""
 
+import contextlib
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from wireloom import history
 from wireloom.errors import WireloomError
 from wireloom.files import write_new
+from wireloom.no_history import NoHistory
 from wireloom.plan import Plan
 from wireloom.runtime import Options, Runtime
 from wireloom.settings import mask
+from wireloom.store import Store
+from wireloom.store.journal import read_start, read_steps
 from wireloom.testing.checks import comparable
 from wireloom.testing.recording import QUESTION, Mode, Recording, recording_path
 from wireloom.values import File, Image, to_json
@@ -36,13 +39,15 @@ def capture(
             answers[at] = value
         return value
 
-    again = Options(out=options.out, replay=run, tape=tape, sandboxed=options.sandboxed)
+    with contextlib.closing(Store()) as store:
+        read_start(store, run)  # refuses a run that has been deleted
+        steps = read_steps(store, run)
+    again = Options(
+        out=options.out, ledger=NoHistory(), recorded=steps, tape=tape, sandboxed=options.sandboxed
+    )
     replayed = runtime.start(plan, inputs, options=again)
     replayed.park()
-    outcome = replayed.future.result()
-    if outcome.run:
-        history.delete(outcome.run)
-    outputs = comparable(outcome.result())
+    outputs = comparable(replayed.future.result().result())
     if recording.live:
         recording.save()
 

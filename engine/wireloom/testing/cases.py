@@ -48,9 +48,9 @@ def _verdict(plan: Plan, code: Any) -> Plan:
     described = plan.scope.describe(node)
     for fault in described.faults:
         raise WireloomError(fault.message)
-    first, *others = [*described.ports.inputs] or [None]
-    if first is None:
+    if not described.ports.inputs:
         raise WireloomError("its function needs a parameter, for the value.")
+    first, *others = described.ports.inputs
     known = [*plan.signature.outputs, *plan.signature.inputs]
     for name in others:
         if name not in known and described.ports.inputs[name].required:
@@ -71,7 +71,7 @@ def _check(plan: Plan, target: Ref, kind: str, wanted: Any) -> Check:
     if kind not in _CHECKS:
         hint = suggest(kind, _CHECKS, "The checks are")
         raise WireloomError(f"there is no check '{kind}'.{hint} For an object, use `equals`.")
-    if kind in ("contains", "lacks") and wanted in (None, "", []):
+    if kind != "equals" and wanted in (None, "", [], {}):
         raise WireloomError(f"'{kind}' is empty.")
     if kind == "matches":
         try:

@@ -1,9 +1,9 @@
 """Whether a value is as a case expects."""
 
 import hashlib
+import itertools
 import json
 import math
-import os
 from typing import Any
 
 from wireloom.questions import misfit
@@ -67,7 +67,8 @@ def difference(wanted: Any, got: Any, place: str = "") -> tuple[str, str, str] |
     if _is_same(wanted, got):
         return None
     if isinstance(wanted, str) and isinstance(got, str):
-        start = len(os.path.commonprefix([wanted, got]))
+        pairs = enumerate(itertools.zip_longest(wanted, got))
+        start = next(at for at, (one, other) in pairs if one != other)
         return place, shown(wanted, start), shown(got, start)
     return place, shown(unspell(wanted)), shown(got)
 
