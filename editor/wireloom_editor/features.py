@@ -13,12 +13,14 @@ COMMANDS: tuple[str, ...] = (
     "describe:COMMANDS",
     "trust.hooks:COMMANDS",
     "importing:COMMANDS",
+    "pictures.hooks:COMMANDS",
 )
 TAB_SETUPS: tuple[str, ...] = (
     # Each `(tab)`, called once for a new tab, to connect to its signals.
     "society:set_up",
     "trust.hooks:set_up",
     "conversation:set_up",
+    "pictures.hooks:set_up",
 )
 OPENERS: tuple[str, ...] = (
     # Each `(window, path) -> bool`, offered a file that holds no graph. True if it takes it.
@@ -32,13 +34,16 @@ PANES: tuple[str, ...] = (
     # Each a `panels.run.extra.RunPane`, for a further tab of the run panel.
     "society.pane:AgentsPane",
     "conversation.pane:TranscriptPane",
+    "pictures.pane:PicturesPane",
 )
 SECTIONS: tuple[str, ...] = (
     # Each `(page)`, called for a new page of the inspector, to which it may add a section.
+    "pictures.section:add",
 )
 FIELDS: tuple[str, ...] = (
     # Each `(port) -> type[Field] | None`, asked before the field for the port's type is chosen.
     "schema.field:choose",
+    "pictures.field:choose",
 )
 VIEWERS: tuple[str, ...] = (
     # Each a `viewers.base.Mode`, which comes first for the values that it suits.

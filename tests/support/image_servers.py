@@ -377,3 +377,50 @@ def comfy(monkeypatch):
         monkeypatch.setenv("WIRELOOM_COMFY_URL", server.url)
         set_default("image", "comfyui")
         yield server
+
+
+class ScriptedHub(ScriptedServer):
+    """Hugging Face. `models` maps each name to its files, and those to their bytes."""
+
+    REVISION = "1" * 40
+
+    def __init__(self):
+        super().__init__()
+        self.models = {}
+
+    @property
+    def downloaded(self):
+        fetched = (one.path for one in self.requests if one.method == "GET")
+        return [path.split("/", 5)[5] for path in fetched if "/resolve/" in path]
+
+    def error(self, message):
+        return {"error": message}
+
+    def route(self, request, handler):
+        owner, name, *rest = request.path.removeprefix("/api/models").strip("/").split("/", 4)
+        if (files := self.models.get(f"{owner}/{name}")) is None:
+            return Status(404, "Repository not found", {"X-Error-Code": "RepoNotFound"})
+        if rest[:1] == ["tree"]:
+            entries = {"type": "file", "oid": self.REVISION}
+            return [{**entries, "path": path, "size": len(data)} for path, data in files.items()]
+        if rest[:1] != ["resolve"]:
+            listed = [{"rfilename": path, "size": len(data)} for path, data in files.items()]
+            return {"id": f"{owner}/{name}", "sha": self.REVISION, "siblings": listed}
+        if (data := files.get(rest[2])) is None:
+            return Status(404, "Entry not found", {"X-Error-Code": "EntryNotFound"})
+        headers = {"ETag": hashlib.sha256(data).hexdigest(), "X-Repo-Commit": self.REVISION}
+        if request.method == "HEAD":
+            return handler.send(b"", 200, headers | {"Content-Length": len(data)})
+        return handler.send(data, 200, headers)
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """Hugging Face and an empty cache of it, for this process and for those that it starts."""
+    from huggingface_hub import constants
+
+    with ScriptedHub() as server:
+        for name, value in (("ENDPOINT", server.url), ("HF_HUB_CACHE", str(tmp_path / "hub"))):
+            monkeypatch.setenv(f"HF_{name.removeprefix('HF_')}", value)
+            monkeypatch.setattr(constants, name, value)
+        yield server

@@ -17,6 +17,9 @@ from wireloom_nodes.clients.image import Brief, Job, Part, Used, names, weights
 from wireloom_nodes.workers import Worker, WorkerDied
 
 DEFAULT_MODEL = "SimianLuo/LCM_Dreamshaper_v7"
+DEFAULT_BYTES = 4_300_000_000
+"""Known beforehand, so that offering the download asks nothing of the network."""
+
 IDLE_SECONDS = 300
 """After this long unused, the model gives its memory back."""
 
@@ -79,6 +82,8 @@ class Embedded:
         """The default model, and how many bytes its first use will fetch."""
         if await self._is_ready():
             return self._default, 0
+        if self._default == DEFAULT_MODEL:
+            return DEFAULT_MODEL, DEFAULT_BYTES
         files = await asyncio.to_thread(weights.download_list, self._default, "model")
         return self._default, sum(files.values())
 
