@@ -3,12 +3,14 @@
 from wireloom.pack import Pack
 from wireloom_nodes import (
     authoring,
+    chart,
     conversation,
     data,
     image,
     importers,
     llm,
     proc,
+    search,
     spawn,
     sql,
     tools,
@@ -24,6 +26,8 @@ _PARTS = (
     image.pack,
     data.pack,
     sql.pack,
+    search.pack,
+    chart.pack,
     importers.pack,
 )
 

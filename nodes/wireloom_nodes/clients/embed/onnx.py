@@ -13,7 +13,8 @@ from wireloom.errors import NodeError
 from wireloom.pack import Context
 from wireloom.settings import Limits
 from wireloom_nodes.clients.embed.vectors import Vectors
-from wireloom_nodes.clients.hub import HUB_NAME
+from wireloom_nodes.clients import hub
+from wireloom_nodes.clients.embed import DEFAULT_MODEL
 
 _FILES = ("tokenizer.json", "onnx/model.onnx")
 _POOLING = "1_Pooling/config.json"
@@ -22,36 +23,26 @@ _WINDOW = 256
 
 
 def _on_disk(name: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
-
-    folder = Path(name).expanduser()
-    if not folder.is_dir() and HUB_NAME.fullmatch(name):
-        tokenizer = try_to_load_from_cache(name, _FILES[0])
-        if not isinstance(tokenizer, str):
-            return None
-        folder = Path(tokenizer).parent
-        return folder if (folder / _FILES[1]).is_file() else None
-    if not all((folder / file).is_file() for file in _FILES):
+    folder: Path | None = Path(name).expanduser()
+    if is_named := not Path(name).expanduser().is_dir() and hub.HUB_NAME.fullmatch(name):
+        folder = hub.snapshot(name)
+    if folder and all((folder / file).is_file() for file in _FILES):
+        return folder.absolute()
+    if not is_named:
         raise NodeError(
             f"'{name}' is neither a Hugging Face name nor a folder with {' and '.join(_FILES)}."
         )
-    return folder.absolute()
+    return None
 
 
-def _download(name: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download, utils
-
-    utils.disable_progress_bars()
-    try:
-        paths = [hf_hub_download(name, file) for file in _FILES]
-    except (errors.RemoteEntryNotFoundError, errors.RepositoryNotFoundError):
-        raise NodeError(f"Hugging Face has no '{name}' with {_FILES[1]}. Check the name.") from None
-    except Exception as error:
-        advice = "Check the network and run again, or choose an embedding model on Ollama."
-        raise NodeError(f"cannot download '{name}'. {advice}", repr(error)[:400]) from None
-    with contextlib.suppress(Exception):  # many models have none, and pool by the mean
-        hf_hub_download(name, _POOLING)
-    return Path(paths[0]).parent
+async def _download(run: Context, name: str) -> Path:
+    await hub.download(run, name, _FILES)
+    if name != DEFAULT_MODEL:
+        with contextlib.suppress(NodeError):  # many models have none, and pool by the mean
+            await hub.download(run, name, [_POOLING])
+    folder = _on_disk(name)
+    assert folder
+    return folder
 
 
 class Encoder:
@@ -114,7 +105,7 @@ class Encoders:
             if name not in self._found:
                 if not (folder := await run.thread(_on_disk, name)):
                     with run.waiting(f"downloading {name}, once"):
-                        folder = await run.thread(_download, name)
+                        folder = await _download(run, name)
                 self._found[name] = Encoder(name, folder)
         return self._found[name]
 

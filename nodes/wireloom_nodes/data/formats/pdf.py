@@ -12,6 +12,10 @@ logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
 def pdf_text(data: bytes, limits: Limits, note: Note) -> str:
+    return "\n\n".join(filter(None, pdf_pages(data, limits, note)))
+
+
+def pdf_pages(data: bytes, limits: Limits, note: Note) -> list[str]:
     import pypdf.errors
 
     pages, size = [], 0
@@ -30,4 +34,4 @@ def pdf_text(data: bytes, limits: Limits, note: Note) -> str:
         raise WireloomError("it holds no text. If it is a scan, put it through OCR first.")
     if blank := [str(number) for number, text in enumerate(pages, 1) if not text]:
         note(f"These pages hold no text, and may be scans: {', '.join(blank)}.")
-    return "\n\n".join(filter(None, pages))
+    return pages

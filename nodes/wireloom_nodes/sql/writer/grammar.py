@@ -160,7 +160,8 @@ class _Grammar:
 
     def query(self) -> str:
         reading, wording = self.reading, self.wording
-        source = f" FROM {self.source(self.tables[-1:])}"
+        # Any other table that the query turns out to need is joined to this one.
+        source = f" FROM {self.source(self.tables[-1:] or reading.tables)}"
         rest = source + self.where(wording.numbers)
         compared = wording.has(r"(than|above|below|over|under)( the)? average")
         adds_up = wording.counts or wording.sums or (wording.average and not compared)

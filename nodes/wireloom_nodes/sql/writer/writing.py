@@ -1,6 +1,6 @@
 """Asking for a query several times, in two ways, and choosing among the results."""
 
-import json
+import re
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from wireloom.schemas import object_of
 from wireloom.values import Table, to_text
 from wireloom_nodes.clients.chat import Message
 from wireloom_nodes.llm.asker import Asker
+from wireloom_nodes.llm.choice import choose
 from wireloom_nodes.llm.structured import read_data
 from wireloom_nodes.sql.address import Database
 from wireloom_nodes.sql.engines import QueryError, with_session
@@ -25,6 +26,9 @@ from wireloom_nodes.sql.writer.survey import survey
 
 _TITLES = {"sqlite": "SQLite", "postgres": "PostgreSQL", "duckdb": "DuckDB"}
 _ANY_QUERY = object_of({"sql": {"type": "string"}})
+_QUERY = re.compile(
+    r"""(?:\bSELECT\b|\bWITH\b|(?i:^\s*(?:select|with)\b))(?:'[^']*'|"[^"]*"|--.*|[^;])*""", re.M
+)
 _SAMPLES, _COMPARED_ROWS, _TRIAL_SECONDS = 4, 200, 120
 _ROOM, _ROOM_TO_THINK = 700, 4096
 _VOTE = 0.75
@@ -45,17 +49,17 @@ class Candidate(NamedTuple):
     result: str
     doubts: list[Doubt]
     elaborate: bool
+    held: bool
 
 
 def _reply(query: str) -> Message:
-    return {"role": "assistant", "content": json.dumps({"sql": query}, ensure_ascii=False)}
+    return {"role": "assistant", "content": f"{query};"}
 
 
 def _prompt(task: Task, reading: Reading) -> list[Message]:
     schema, dialect = reading.schema, task.database.dialect
     system = [
-        f"Write one {_TITLES[dialect]} query that answers the question. "
-        'Reply with JSON: {"sql": "SELECT ..."}',
+        f"Write one {_TITLES[dialect]} query that answers the question. Reply with the query alone.",
         definitions(schema, list(schema), dialect, _SAMPLES),
         task.notes,
     ]
@@ -70,6 +74,15 @@ def _prompt(task: Task, reading: Reading) -> list[Message]:
     ]
     asked = [task.question, values and f"({'; '.join(values)})", task.feedback]
     return [*messages, {"role": "user", "content": "\n".join(filter(None, asked))}]  # type: ignore[arg-type]
+
+
+def _query_in(reply: str) -> str:
+    """Whether it stands alone, in JSON, in a fence or among words."""
+    if data := read_data(reply, _ANY_QUERY)[0]:
+        reply = data["sql"]
+    fenced = re.search(r"```\w*\n(.*?)(```|\Z)", reply, re.S)
+    found = _QUERY.search(fenced[1] if fenced else reply)
+    return found[0].strip() if found else ""
 
 
 def _fingerprint(rows: Table) -> str:
@@ -107,20 +120,27 @@ async def _try(run: Context, task: Task, reading: Reading, query: str, held: boo
     text, rows = await run.step([task.database.identity, versions], work)
     if rows is None:
         raise QueryError(text)
-    return Candidate(
-        text, _fingerprint(rows), doubts(tree, reading, rows), bool(tree and is_elaborate(tree))
-    )
+    elaborate = bool(tree and is_elaborate(tree))
+    return Candidate(text, _fingerprint(rows), doubts(tree, reading, rows), elaborate, held)
 
 
 def _best(candidates: list[Candidate]) -> tuple[Candidate, int]:
+    """The one with the fewest doubts and the most votes, and those votes."""
     votes = Counter(one.result for one in candidates)
-    best = min(
-        candidates,
-        key=lambda one: (
-            sum(doubt.weight for doubt in one.doubts) - _VOTE * min(votes[one.result], 3)
-        ),
-    )
+
+    def cost(one: Candidate) -> float:
+        return sum(doubt.weight for doubt in one.doubts) - _VOTE * min(votes[one.result], 3)
+
+    best = min(candidates, key=cost)
     return best, votes[best.result]
+
+
+def _holds_next(turn: int, candidates: list[Candidate]) -> bool:
+    """Free and held tries alternate, but the only kind that has done well gets to confirm it."""
+    sound = [one for one in candidates if not one.doubts]
+    if sound and sound[0].elaborate:
+        return False
+    return bool(turn % 2 or (sound and all(one.held for one in sound)))
 
 
 async def write_query(
@@ -132,24 +152,22 @@ async def write_query(
     prompt, shape = _prompt(task, reading), pattern(reading)
     candidates, spent, room = list[Candidate](), Usage(), _ROOM_TO_THINK
     retort: list[Message] = []
-    fault = ""
+    # Ollama's and the embedded model's default penalty steers away from the examples' own words.
+    kind = (await choose(run, connection.strip(), model.strip(), False))[0].kind
+    options = {"repeat_penalty": 1} if kind in ("ollama", "embedded") else {}
+    made = Counter[bool]()
     for turn in range(tries):
-        held = bool(
-            turn % 2
-            and shape
-            and not (candidates and (first := candidates[0]).elaborate and not first.doubts)
-        )
-        schema = object_of({"sql": {"type": "string", "pattern": shape}}) if held else _ANY_QUERY
-        answering = bool(retort) and not held and turn < 3
-        likeliest = turn == 0 or (turn == 1 and held)
-        asker = Asker(run, model, connection, 0 if likeliest else 0.8, turn, room)
+        held = bool(shape) and _holds_next(turn, candidates)
+        schema = object_of({"sql": {"type": "string", "pattern": shape}}) if held else None
+        answering = bool(retort) and not held and made[held] % 2
+        asker = Asker(run, model, connection, 0.8 if made[held] else 0, made[held], room, options)
+        made[held] += 1
         run.text(None)
         reply = await asker.reply([*prompt, *retort] if answering else prompt, schema)
         assert reply
         spent, room = spent.plus(asker.spent), _ROOM_TO_THINK if reply["thinking"] else _ROOM
-        data, fault = read_data(reply["text"], _ANY_QUERY)
-        query = data["sql"].strip().rstrip(";") if data else ""
-        if data:
+        query, fault = _query_in(reply["text"]), "There is no SELECT in the reply."
+        if query:
             try:
                 candidates.append(await _try(run, task, reading, query, held))
                 query, fault = (
