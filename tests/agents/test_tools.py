@@ -77,9 +77,9 @@ def test_a_conversation_with_calls_can_go_on_with_a_model_that_has_no_tools(olla
     ollama.say(OSLO, "Not far.")
     earlier = run(with_tools(model="handy"))["messages"]
     run(llm("And?", messages=earlier, model="tiny"))
-    assert ollama.chats[-1]["messages"][2] == {
+    assert ollama.chats[-1]["messages"][1] == {
         "role": "user",
-        "content": "The tool lookup gave:\nOslo is 5 km away",
+        "content": 'The tool lookup({"city": "Oslo"}) gave this:\nOslo is 5 km away',
     }
 
 

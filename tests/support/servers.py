@@ -1,4 +1,4 @@
-"""Scripted Ollama, OpenAI-compatible and AUTOMATIC1111 servers on loopback.
+"""Scripted Ollama and OpenAI-compatible servers on loopback.
 
     def test_it(ollama):                       # the fixture also sets OLLAMA_HOST
         gate = threading.Event()
@@ -13,9 +13,7 @@ and the prompt.
 Outside pytest: `with ScriptedOllama() as server: ...`.
 """
 
-import base64
 import hashlib
-import io
 import json
 import os
 import re
@@ -365,87 +363,6 @@ class ScriptedOpenAI(_ChatServer):
         return self.frame(finish) + self.frame(usage) + b"data: [DONE]\n\n"
 
 
-class ScriptedA1111(ScriptedServer):
-    """Paints a gradient that depends on prompt and seed. `say` takes a Status, data, or an Event
-    that holds the job half done. `minimal` leaves only txt2img; `busy` is another user's job."""
-
-    def __init__(self, minimal=False):
-        super().__init__()
-        self.minimal, self.busy, self.interrupted, self.task = minimal, False, False, None
-        self.models = {"dream": "ab12" * 16, "photo": "cd34" * 16}
-        self.current, self.samplers = "dream", ["Euler a", "DPM++ 2M"]
-
-    @property
-    def jobs(self):
-        return self.bodies("/sdapi/v1/txt2img")
-
-    def error(self, message):
-        return {"detail": message}
-
-    def _title(self, name):
-        return f"{name}.safetensors [{self.models[name][:10]}]"
-
-    def route(self, request, handler):
-        match request.path.removeprefix("/sdapi/v1"):
-            case "/txt2img":
-                return self._paint(request.body)
-            case _ if self.minimal:
-                pass
-            case "/sd-models":
-                return [
-                    {"title": self._title(name), "model_name": name, "sha256": digest}
-                    for name, digest in self.models.items()
-                ]
-            case "/samplers":
-                return [{"name": name, "aliases": []} for name in self.samplers]
-            case "/schedulers":
-                return [{"name": "karras", "label": "Karras"}]
-            case "/options":
-                return {"sd_model_checkpoint": self._title(self.current)}
-            case "/progress":
-                return {
-                    "progress": 0.5 * bool(self.task),
-                    "state": {"interrupted": self.interrupted},
-                }
-            case "/internal/progress":
-                known = request.body["id_task"] == self.task
-                return {"active": known and not self.busy, "queued": known and self.busy}
-            case "/interrupt":
-                self.interrupted = True
-                return {}
-        return Status(404, "Not Found")
-
-    def _paint(self, body):
-        import PIL.Image
-        import PIL.ImageOps
-
-        reply = self.script.popleft() if self.script else None
-        self.interrupted = False
-        if isinstance(reply, threading.Event):
-            with self.changed:
-                self.task = body.get("force_task_id", "unnamed")
-                self.changed.notify_all()
-            while self.sockets and not self.interrupted and not reply.wait(0.02):
-                pass
-            self.task = None
-        elif reply is not None:
-            return reply
-        colours = hashlib.sha256(f"{body['prompt']} {body['seed']}".encode()).digest()
-        ramp = PIL.Image.linear_gradient("L").resize((body["width"], body["height"]))
-        encoded = io.BytesIO()
-        PIL.ImageOps.colorize(ramp, tuple(colours[:3]), tuple(colours[3:6])).save(encoded, "PNG")
-        # As Forge does, it silently replaces a checkpoint or sampler that it does not have.
-        wanted = body.get("override_settings", {}).get("sd_model_checkpoint")
-        model = next((name for name in self.models if self._title(name) == wanted), self.current)
-        sampler = body.get("sampler_name")
-        sampler = sampler if sampler in self.samplers else self.samplers[0]
-        info = {"all_seeds": [body["seed"]], "sd_model_name": model, "sampler_name": sampler}
-        return {
-            "images": [base64.b64encode(encoded.getvalue()).decode()],
-            "info": "" if self.minimal else json.dumps(info),
-        }
-
-
 @pytest.fixture
 def ollama(monkeypatch):
     """The default chat connection, with the model `tiny`."""
@@ -461,14 +378,6 @@ def openai():
 
     with ScriptedOpenAI() as server:
         save_connection(Connection("hosted", "openai", (server.url,)))
-        yield server
-
-
-@pytest.fixture
-def a1111(monkeypatch):
-    """The default image connection."""
-    with ScriptedA1111() as server:
-        monkeypatch.setenv("WIRELOOM_SD_URL", server.url)
         yield server
 
 

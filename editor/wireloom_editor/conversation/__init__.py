@@ -10,7 +10,9 @@ TITLE = "Transcript"
 
 def set_up(tab: "Tab") -> None:
     def show_question() -> None:
+        # Not `show_pane`, which would take the focus from a person who is typing.
         if not tab.shows_form:
-            tab.show_pane(TITLE)
+            tab.show_run_panel()
+            tab.run_panel.turn_to(TITLE)
 
     tab.runs.asked.connect(show_question)

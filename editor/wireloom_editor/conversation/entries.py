@@ -15,7 +15,8 @@ PERSON = "you"
 
 
 class Entry(NamedTuple):
-    """`value` is what was said, or a tool's arguments. `result` is what the tool gave."""
+    """`value` is what was said, or a tool's arguments. `result` is what the tool gave.
+    `going` stands in for what is still to come."""
 
     kind: Literal["heading", "message", "tool", "note"]
     name: str
@@ -23,7 +24,7 @@ class Entry(NamedTuple):
     result: Any = None
     failure: str = ""
     depth: int = 0
-    going: bool = False
+    going: str = ""
 
 
 def _asks(node: Described) -> bool:
@@ -115,13 +116,13 @@ class Reading:
                 yield from self._turn(call, depth)
         if not speakers and not state.name and (said := _said(state)):
             name = state.at.rpartition("/")[2]
-            yield Entry("message", name, said, depth=depth, going=state.status in ACTIVE)
+            yield Entry("message", name, said, depth=depth, going=_going(state))
         elif speakers and not depth:
             yield from _closing(state)
 
     def _turn(self, call: NodeState, depth: int) -> Iterator[Entry]:
         inner = list(self._inside(call, None, depth + 1))
-        going, said = call.status in ACTIVE, _said(call)
+        going, said = _going(call), _said(call)
         failure = call.message if call.status is Status.FAILED else ""
         if going and not inner and call.live:
             said = call.live.text
@@ -129,8 +130,11 @@ class Reading:
             yield Entry("message", call.name, None, depth=depth)
             yield from inner
         if said or not (inner and going):
-            name = "" if inner else call.name
-            yield Entry("message", name, said, None, failure, depth, going)
+            yield Entry("message", call.name, said, None, failure, depth, going)
+
+
+def _going(state: NodeState) -> str:
+    return f"{state.message}…" if state.status in ACTIVE else ""
 
 
 def _listed(value: Any) -> list[Any]:
@@ -162,9 +166,7 @@ def _said(state: NodeState) -> Any:
 def _tool(call: NodeState, depth: int) -> Entry:
     result = _result(call.outputs) if call.outputs else None
     failure = call.message if call.status in (Status.FAILED, Status.SKIPPED) else ""
-    return Entry(
-        "tool", call.name, call.inputs or {}, result, failure, depth, call.status in ACTIVE
-    )
+    return Entry("tool", call.name, call.inputs or {}, result, failure, depth, _going(call))
 
 
 def _closing(state: NodeState) -> Iterator[Entry]:

@@ -1,9 +1,10 @@
 """Where a person answers the questions of a run."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -41,13 +42,17 @@ class _Writing(TextArea):
         self.setAccessibleName("Your reply")
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier in self._sending:
-                event.accept()
-                if event.type() == QEvent.Type.KeyPress:
-                    self.sent.emit()
-                return True
-        return super().event(event)
+        if not (isinstance(event, QKeyEvent) and self._sends(event)):
+            return super().event(event)
+        # Accepted as a shortcut too, or Ctrl+Enter would start another run.
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
+            self.sent.emit()
+        return True
+
+    def _sends(self, event: QKeyEvent) -> bool:
+        held = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and held in self._sending
 
 
 class _Form(QWidget):
@@ -95,7 +100,12 @@ class _Form(QWidget):
         if len(choices) <= _MOST_BUTTONS and len("".join(choices)) <= _BUTTONS_CHARACTERS:
             usual = True if default is None else default
             for text, choice in choices.items():
-                self._button(text, lambda choice=choice: choice, choice == usual)  # type: ignore[misc]
+                made = self._button(text, partial(choices.get, text), choice == usual)
+                # The second half of a double click on the last question must not answer this one.
+                made.setEnabled(False)
+                QTimer.singleShot(
+                    QApplication.doubleClickInterval(), made, partial(made.setEnabled, True)
+                )
             return
         box, listed = ComboBox("Your choice"), list(choices.values())
         box.addItems([one_line(text) for text in choices])
@@ -117,7 +127,8 @@ class _Form(QWidget):
                 name: to_json(from_literal(value, ports[name].type, self._runs.document.folder))
                 for name, value in fields.changes.items()
             }
-            return {name: value for name, value in (given | typed).items() if value is not None}
+            values = given | typed
+            return {name: values[name] for name in ports if values.get(name) is not None}
 
         self._body.addWidget(scrolling(fields), 4)
         self.setFocusProxy(next(iter(fields.fields.values())))
@@ -172,6 +183,9 @@ class ReplyBox(QFrame):
         self._asked = asked
         for key in self._forms.keys() - asked.keys():
             form = self._forms.pop(key)
+            # Qt would pass the focus to some button, which the next words would then press.
+            if (focused := QApplication.focusWidget()) and form.isAncestorOf(focused):
+                focused.clearFocus()
             self._pages.removeWidget(form)
             form.deleteLater()
         self.setVisible(bool(keys))

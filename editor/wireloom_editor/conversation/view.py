@@ -55,7 +55,7 @@ class TranscriptView(QTextEdit):
         self.show_entries(entries)
 
     def show_entries(self, entries: list[Entry], follow: bool = True) -> None:
-        """Only what differs from the last time is written again, so a selection in the rest stays."""
+        """Only what has changed is written again, so a selection in the rest stays."""
         pairs = enumerate(zip(self._entries, entries, strict=False))
         same = next((n for n, (old, new) in pairs if old != new), len(entries))
         same = min(same, len(self._entries))
@@ -95,16 +95,15 @@ class TranscriptView(QTextEdit):
             line(entry.name, _ink("green", 12, bold=True, mono=True), 6)
             cursor.insertText(f"({_arguments(entry.value)})", _ink("muted", 12, mono=True))
             if entry.going or entry.result is not None:
-                result = "…" if entry.going else one_line(entry.result, _RESULT_CHARACTERS)
+                result = entry.going or one_line(entry.result, _RESULT_CHARACTERS)
                 line(f"→ {result}", _ink("muted", 12, mono=True), 1)
         else:
-            if entry.name:
-                hue = self._hues.setdefault(entry.name, _HUES[(len(self._hues) + 2) % len(_HUES)])
-                line(entry.name, _ink(hue, 12, bold=True), 9)
+            hue = self._hues.setdefault(entry.name, _HUES[(len(self._hues) + 2) % len(_HUES)])
+            line(entry.name, _ink(hue, 12, bold=True), 9)
             if text := "" if entry.value is None else brief(entry.value, PAGE):
-                line(text, _ink("text"), 1 if entry.name else 6)
+                line(text, _ink("text"), 1)
             elif entry.value is not None and not entry.failure:
-                line("…" if entry.going else "(nothing)", _ink("faint"), 1)
+                line(entry.going or "(nothing)", _ink("faint"), 1)
         if entry.failure:
             line(brief(entry.failure, _RESULT_CHARACTERS), _ink("error", 12), 1)
 

@@ -1,6 +1,7 @@
 """The editor for a `schema`: a list of fields, or JSON Schema for what such a list cannot say."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -34,6 +35,7 @@ class _RowEditor(QFrame):
         self._help = LineEdit(f"Description of field {number}", "what to put there (optional)")
         self.remove = icon_button("x", f"Remove field {number}")
         self.remove.setObjectName("small")
+        self.controls = (self.name, self._kind, self._choices, self._help, self.remove)
         top = row(self.name, self._kind, self.remove, spacing=4)
         top.setStretch(0, 1)
         top.setStretch(1, 1)
@@ -103,10 +105,9 @@ class SchemaField(Field):
         editor.show()
         self._rows.append(editor)
         # Controls that are made later would come last in the window's order.
-        before = self._add.previousInFocusChain()
-        for control in editor.findChildren(QWidget):
-            if control.parent() is editor and before:
-                QWidget.setTabOrder(before, before := control)
+        controls = [control for one in self._rows for control in one.controls]
+        for pair in pairwise([self._json.input, *controls, self._add, self._switch]):
+            QWidget.setTabOrder(*pair)
 
     def _add_row(self) -> None:
         if not self._rows or self._rows[-1].value().name:

@@ -80,17 +80,20 @@ def _message(message: Mapping[str, Any]) -> Message:
 
 
 def with_tools_as_text(question: Question) -> Question:
-    """For a model without tool support, whose template would drop calls and their results."""
-    messages = []
+    """For a model without tool support, whose template would drop calls and their results.
+
+    A call is told with its result. Told as the model's own words, it would be copied as an answer.
+    """
+    messages, arguments = [], {}
     for message in question.messages:
         if message["role"] == "tool":
-            text = f"The tool {message['name']} gave:\n{message['content']}"
-            message = {"role": "user", "content": text}
+            asked = arguments.get(message["tool_call_id"], "")
+            text = f"The tool {message['name']}({asked}) gave this:\n{message['content']}"
+            messages.append({"role": "user", "content": text})
         elif calls := message.get("tool_calls"):
-            lines = [f"I use {one['name']} with {to_text(one['arguments'])}" for one in calls]
-            text = "\n".join([message["content"], *lines]).strip()
-            message = {"role": message["role"], "content": text}
-        messages.append(message)
+            arguments |= {call["id"]: to_text(call["arguments"]) for call in calls}
+        else:
+            messages.append(message)
     return question._replace(messages=messages)
 
 

@@ -42,6 +42,5 @@ def is_attempted_call(text: str, tools: Collection[str]) -> bool:
         rf"""["'](?:name|tool|function|action)["']\s*:\s*["'](?:{names})["']""",
         r"""["']name["']\s*:\s*["'][\w.-]+["']\s*,\s*["']arguments["']\s*:""",
         rf"\A[\s`\[]*(?:\w+\n)?(?:{names})\s*[({{]",
-        rf"^I use (?:{names}) with {{",
     )
     return bool(re.search("|".join(signs), text, re.MULTILINE))
