@@ -9,8 +9,8 @@ from wireloom_nodes.importers import nodes
 
 def _importer(title: str, module: str) -> Importer:
     def translate(data: Any, name: str) -> Translation | None:
-        found: Translation | None
-        found = importlib.import_module(f"{__name__}.{module}").translate(data, name)
+        loaded = importlib.import_module(f"{__name__}.{module}")
+        found: Translation | None = loaded.translate(data, name)
         return found
 
     return Importer(title, translate)

@@ -141,6 +141,7 @@ class Draft:
                 if (agent := node.type.removeprefix("agents.")) in self.agents:
                     own = [*node.keys.get("carry", {}).values()]
                     own += [node.keys.get("repeat", {}).get("until"), *used.get(name, ())]
+                    own += self.agents[agent].outputs if CALL_PORT in own else ()
                     agents[agent] = self.agents[agent].graph(own)
         notes = {"notes": {"import": {"text": "\n\n".join(self.notes)}}}
         return Graph(

@@ -49,6 +49,7 @@ def escape_json(text: str) -> str:
 class Rounds(TypedDict):
     numbers: list[int]
     count: int
+    asked: int
 
 
 @node(category="Flow")
@@ -61,9 +62,10 @@ def rounds(run: Context, count: int) -> Rounds:
     Returns:
         numbers: 0, 1, 2 and so on, for `each`.
         count: How many numbers there are.
+        asked: The count that it was given.
     """
     run.limits.check("items", count, "the loop has {} rounds")
-    return Rounds(numbers=list(range(max(count, 1))), count=max(count, 1))
+    return Rounds(numbers=list(range(max(count, 1))), count=max(count, 1), asked=count)
 
 
 def _reason(node: Node) -> Signature:

@@ -79,6 +79,9 @@ def components_in(data: Any) -> Iterator[Component]:
             yield component(entry)
         elif "component" in entry:
             yield component(entry["component"])
-        elif isinstance(shelves := entry.get("components"), dict):
+        elif isinstance(shelves := entry.get("components", entry.get("items")), dict):
             for shelf in sorted(shelves, key=lambda shelf: shelf != "teams"):
-                yield from map(component, listed(shelves[shelf]))
+                if shelf == "components":  # Early galleries have the rest one level down.
+                    yield from components_in({shelf: shelves[shelf]})
+                else:
+                    yield from map(component, listed(shelves[shelf]))

@@ -64,7 +64,8 @@ def add_loop(
     count, numbers = _count(limit), draft.add_spare("rounds", "rounds", {"count": limit})
     scope.order(numbers, False)
     total: Ref | Given = Given(count) if count else Ref(numbers, "count")
-    scope.set({marker: Given(0), maximum: total, counter: Given(0)})
+    asked = Given(int(limit.value)) if count and isinstance(limit, Given) else Ref(numbers, "asked")
+    scope.set({marker: Given(0), maximum: asked, counter: Given(0)})
     tested = [variable_in(end.params[key]) for key in ("loop_index", "loop_max")]
     is_counted = tested == [counter, maximum] and changing.isdisjoint(tested)
     is_counted &= end.outputs[:1] == [counter]

@@ -28,7 +28,7 @@ def like(inner: Value, ref: Ref) -> Ref | Picture:
 class Scope:
     """One graph's variables. A loop's body takes those it lacks from its `outer` scope.
 
-    `changing` are the names that the body, or a loop around it, sets in some step.
+    `changing` are the names that the body sets in some step.
     """
 
     def __init__(
@@ -46,23 +46,26 @@ class Scope:
         self._types: dict[str, set[str]] = {}
 
     def knows(self, name: str) -> bool:
-        return name in self.values or bool(self.outer and self.outer.knows(name))
+        """Whether it is set by now, or will be in the next round of some loop."""
+        here = name in self.values or name in self.changing
+        return here or bool(self.outer and self.outer.knows(name))
 
-    def take_input(self, name: str, port: str = "", **spec: Any) -> None:
-        self.draft.inputs[port or name] = {"type": "any", **spec}
-        self.values[name] = Ref(INPUTS, port or name)
+    def take_input(self, name: str, /, **spec: Any) -> None:
+        self.draft.inputs[name] = {"type": "any", **spec}
+        self.values[name] = Ref(INPUTS, name)
 
     def set(self, values: Mapping[str, Value]) -> None:
         self.values |= values
         self.assigned |= dict.fromkeys(values)
         self.last = next(iter(values.values()), self.last)
 
-    def get(self, name: str) -> Value:
+    def get(self, name: str, unset: str = "") -> Value:
+        """The original passes an `unset` name as it was typed, which procs take for nothing."""
         if name in self.values:
             return self.values[name]
-        if self.outer and (self.outer.knows(name) or name in self.changing):
-            # The original passes an unset name as text, which procs take for "nothing yet".
-            value = self.outer.get(name) if self.outer.knows(name) else Given(f"${name}")
+        if self.outer and self.knows(name):
+            first = Given(unset or f"${name}")
+            value = self.outer.get(name, unset) if self.outer.knows(name) else first
             fixed = self.outer.fixed(value)
             if name not in self.changing and isinstance(fixed, Given):
                 return fixed

@@ -122,7 +122,7 @@ class Workflow:
     def _add(self, scope: Scope, step: Step) -> None:
         project, agent = self._project, self._project.agents.get(step.agent)
         for name in step.reads:
-            if name in step.outputs and not scope.knows(name) and name not in scope.changing:
+            if name in step.outputs and not scope.knows(name):
                 scope.values[name] = Given(f"${name}")
         self._look_for_slips(scope, step)
         proc = project.procs.get(step.agent)
@@ -207,7 +207,7 @@ class Workflow:
             if name in step.params:
                 return scope.plain(scope.resolve(step.params[name]), "text")
             return (
-                scope.plain(scope.get(name), "text")
+                scope.plain(scope.get(name, f"{{{name}}}"), "text")
                 if scope.knows(name)
                 else Given(agent.defaults[name])
             )
