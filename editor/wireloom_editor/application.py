@@ -1,5 +1,6 @@
 """Starting the editor."""
 
+import importlib
 import signal
 import sys
 import traceback
@@ -13,14 +14,23 @@ from PySide6.QtWidgets import QApplication
 from wireloom.catalog import examples, find_graph
 from wireloom.errors import WireloomError
 from wireloom.graph import Graph
-from wireloom_editor import theme
+from wireloom_editor import features, theme
+from wireloom_editor.bridge import in_background
 from wireloom_editor.files.preferences import preference
 from wireloom_editor.runs import RunController
-from wireloom_editor.runs.resuming import offer_resume
 from wireloom_editor.window import Window
 
+_WARM_MS = 150
 # A window has no parent to keep it alive.
 _windows: set[Window] = set()
+
+
+def _warm_up() -> None:
+    """Import what the first click or run would otherwise wait for."""
+    for module in ("panels.inspector.node_page", "panels.run", "runs.launch"):
+        importlib.import_module(f"{__package__}.{module}")
+    for table in (features.FIELDS, features.VIEWERS, features.PANES, features.CHECKS):
+        features.load(table)
 
 
 def _open(window: Window, path: Path) -> bool:
@@ -39,7 +49,8 @@ def _open(window: Window, path: Path) -> bool:
 def open_window(graphs: Sequence[str | Path]) -> Window:
     paths = [find_graph(name) for name in graphs]
     if QApplication.instance() is None:
-        QApplication(["wireloom"]).setDesktopFileName("wireloom")
+        QApplication(["wireloom"])
+    QApplication.setDesktopFileName("wireloom")
     chosen = preference("theme", "")
     theme.apply(chosen if chosen in theme.MODES else "")
     window = Window()
@@ -62,7 +73,12 @@ def open_window(graphs: Sequence[str | Path]) -> Window:
     def open_for_resume(path: Path | None, graph: Graph) -> RunController:
         return (window.open_file(path) if path and path.is_file() else window.new_tab(graph)).runs
 
-    offer_resume(open_for_resume)
+    def warmed(_: object) -> None:
+        from wireloom_editor.runs.resuming import offer_resume
+
+        offer_resume(open_for_resume)
+
+    QTimer.singleShot(_WARM_MS, window, lambda: in_background(_warm_up, warmed, owner=window))
     return window
 
 

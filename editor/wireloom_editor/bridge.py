@@ -16,7 +16,6 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from wireloom.errors import WireloomError
 from wireloom.events import Event
 from wireloom.pack import Services
-from wireloom.runtime import shared_runtime
 
 T = TypeVar("T")
 Failed = Callable[[str], object]
@@ -136,6 +135,8 @@ def ask_engine(
     owner: QObject | None = None,
 ) -> "concurrent.futures.Future[T]":
     """Like `in_background`, for a question to the services. Cancelling the future ends it."""
+    from wireloom.runtime import shared_runtime
+
     return _when_done(shared_runtime().ask(question), done, failed, owner)
 
 

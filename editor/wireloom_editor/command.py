@@ -5,10 +5,11 @@ import os
 import re
 import subprocess
 import sys
+from typing import Any
 
 from wireloom.errors import WireloomError
 
-# Qt aborts the whole process when it cannot reach a display, so a child tries first. Qt does not
+# Qt aborts the whole process when it cannot reach a display, so a child tries it. Qt does not
 # always say which library its plugin lacks; loading the plugin by hand does.
 _PROBE = """
 import ctypes, os, sys
@@ -117,9 +118,27 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _explain_abort(kind: Any, _: object, message: str) -> None:
+    """Qt says this much and then aborts, which would look like a crash."""
+    if kind.name == "QtFatalMsg":
+        try:
+            check()
+        except WireloomError as error:
+            message = str(error)
+        print(message, file=sys.stderr, flush=True)
+        os._exit(2)
+
+
 def main(args: argparse.Namespace) -> int:
-    if sys.platform == "linux":
+    try:
+        from PySide6.QtCore import qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError:
         check()
+        raise
+    qInstallMessageHandler(_explain_abort)
+    QApplication(["wireloom"])
+    qInstallMessageHandler(None)
     from wireloom_editor.application import run_editor
 
     return run_editor(args.graphs)

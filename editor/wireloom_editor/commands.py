@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from wireloom_editor import features, theme
 from wireloom_editor.actions import Command
 from wireloom_editor.canvas import commands as canvas
-from wireloom_editor.dialogs.gallery import Gallery
-from wireloom_editor.dialogs.shortcuts import ShortcutSheet
+from wireloom_editor.features import later
 from wireloom_editor.files import actions as files
 from wireloom_editor.files.preferences import remember
 from wireloom_editor.runs import commands as runs
@@ -20,20 +19,18 @@ if TYPE_CHECKING:
 MENUS = ("File", "Edit", "Node", "Arrange", "View", "Run", "Help")
 
 
-def _panel(
-    name: str, title: str, keys: str, icon: str, panel: Callable[[Tab], "QWidget"]
-) -> Command:
+def _panel(name: str, keys: str, icon: str, panel: Callable[[Tab], "QWidget"]) -> Command:
     def toggle(tab: Tab) -> None:
-        if panel(tab) is tab.run_panel and tab.run_panel.isHidden():
-            tab.show_run_panel()
-        else:
-            panel(tab).setVisible(panel(tab).isHidden())
-        tab.changed.emit()
+        panel(tab).setVisible(panel(tab).isHidden())
 
     return Command(
-        f"view.{name}", title, toggle, "View", keys, lambda tab: not tab.shows_form, icon,
-        "panels", lambda tab: not panel(tab).isHidden(),
+        f"view.{name}", name.title(), toggle, "View", keys, _shows_graph, icon, "panels",
+        lambda tab: not panel(tab).isHidden(),
     )  # fmt: skip
+
+
+def _shows_graph(tab: Tab) -> bool:
+    return not tab.shows_form
 
 
 def _theme(mode: str, title: str) -> Command:
@@ -64,7 +61,7 @@ _OWN = (
     Command("file.new", "New graph", lambda tab: tab.main_window.new_tab(), "File",
             "Ctrl+N | Ctrl+T", icon="file-plus"),
     Command("file.open", "Open…", files.open_graphs, "File", "Ctrl+O", icon="folder-open"),
-    Command("file.examples", "Examples…", lambda tab: Gallery(tab, tab.main_window.visit).open(),
+    Command("file.examples", "Examples…", later("dialogs.gallery:show"),
             "File", "Ctrl+Shift+O", icon="layout-grid"),
     Command("file.save", "Save", files.save, "File", "Ctrl+S", icon="save", section="save"),
     Command("file.save_as", "Save as…", files.save_as, "File", "Ctrl+Shift+S", section="save"),
@@ -77,13 +74,14 @@ _OWN = (
     Command("file.quit", "Quit", lambda tab: tab.main_window.close(), "File", "Ctrl+Q",
             section="close"),
     Command("node.inspect", "Edit in the inspector", Tab.inspect, "Node", "Ctrl+I",
-            lambda tab: not tab.shows_form, "sliders-horizontal", "inspect"),
+            _shows_graph, "sliders-horizontal", "inspect"),
     Command("node.code", "Open the code large",
             lambda tab: tab.enlarge_code(tab.document.selection[0]), "Node", "Ctrl+Shift+E",
             _has_one_proc, "maximize-2", "inspect"),
-    _panel("palette", "Palette", "Ctrl+1", "panel-left", lambda tab: tab.palette_panel),
-    _panel("run_panel", "Run panel", "Ctrl+2", "panel-bottom", lambda tab: tab.run_panel),
-    _panel("inspector", "Inspector", "Ctrl+3", "panel-right", lambda tab: tab.side),
+    _panel("palette", "Ctrl+1", "panel-left", lambda tab: tab.palette_panel),
+    Command("view.run_panel", "Run panel", Tab.toggle_run_panel, "View", "Ctrl+2", _shows_graph,
+            "panel-bottom", "panels", lambda tab: tab.shows_run_panel),
+    _panel("inspector", "Ctrl+3", "panel-right", lambda tab: tab.side),
     Command("view.form", "Form view", lambda tab: tab.show_form(not tab.shows_form), "View",
             "Ctrl+Shift+F", icon="text-cursor-input", section="panels",
             checked=lambda tab: tab.shows_form),
@@ -101,7 +99,7 @@ _OWN = (
     Command("help.commands", "Command palette…", lambda tab: tab.main_window.show_commands(),
             "Help", "Ctrl+K | Ctrl+Shift+P", icon="command"),
     Command("help.shortcuts", "Keyboard shortcuts",
-            lambda tab: ShortcutSheet(tab, COMMANDS.values()).open(), "Help", "F1",
+            later("dialogs.shortcuts:show"), "Help", "F1",
             icon="keyboard"),
 )
 # fmt: on

@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
 from wireloom.errors import Fault, WireloomError, counted
 from wireloom_editor import features
 from wireloom_editor.canvas import Canvas
-from wireloom_editor.code.large import LargeCode
 from wireloom_editor.dialogs.question import Answer, ask
 from wireloom_editor.document import Document
 from wireloom_editor.files.open_file import OpenFile
@@ -28,12 +27,13 @@ from wireloom_editor.panels.faults import FaultsPanel
 from wireloom_editor.panels.inspector import Inspector
 from wireloom_editor.panels.notices import Banner, Toast
 from wireloom_editor.panels.palette import Palette
-from wireloom_editor.panels.run import RunPanel
 from wireloom_editor.runs import RunController
 from wireloom_editor.widgets import column, focus_within, sentence
 
 if TYPE_CHECKING:
+    from wireloom_editor.code.large import LargeCode
     from wireloom_editor.panels.form import FormView
+    from wireloom_editor.panels.run import RunPanel
     from wireloom_editor.window import Window
 
 _RUN_PANEL_HEIGHT = 250
@@ -57,7 +57,6 @@ class Tab(QWidget):
     document: Document
     runs: RunController
     canvas: Canvas
-    run_panel: RunPanel
 
     def __init__(self, file: OpenFile) -> None:
         super().__init__()
@@ -68,8 +67,7 @@ class Tab(QWidget):
         self.canvas = Canvas(document)
         self.canvas.show_run(self.runs)
         self.palette_panel, self.inspector = Palette(document), Inspector(document)
-        self.faults, self.run_panel = FaultsPanel(document), RunPanel(self.runs)
-        self.banner = Banner()
+        self.faults, self.banner = FaultsPanel(document), Banner()
         self.large_code: LargeCode | None = None
         self._recovered = False
         self._arrange()
@@ -87,11 +85,10 @@ class Tab(QWidget):
         self.palette_panel.setMinimumWidth(150)
         across, down = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
         self._upper = _splitter(across, self._centre, self.palette_panel, self._centre)
-        self._middle = _splitter(down, self._upper, self._upper, self.run_panel)
+        self._middle = _splitter(down, self._upper, self._upper)
         self.columns = _splitter(across, self._middle, self._middle, self.side)
         self._upper.setSizes([preference("palette_width", 208), 800])
         self.columns.setSizes([1000, preference("inspector_width", 312)])
-        self.run_panel.hide()
         self._views = QStackedLayout()
         self._views.addWidget(self.columns)
         self.setLayout(column(self.banner, self._views, spacing=0))
@@ -121,6 +118,20 @@ class Tab(QWidget):
         self.faults.chosen.connect(self._reveal_fault)
         self.file.failed.connect(self._complain)
         self.file.state_changed.connect(self._show_file_state)
+
+    @functools.cached_property
+    def run_panel(self) -> "RunPanel":
+        """Like the form, it is not in the way of the first paint."""
+        from wireloom_editor.panels.run import RunPanel
+
+        panel = RunPanel(self.runs)
+        panel.hide()
+        self._middle.addWidget(panel)
+        return panel
+
+    @property
+    def shows_run_panel(self) -> bool:
+        return self._middle.count() > 1 and not self.run_panel.isHidden()
 
     @functools.cached_property
     def form(self) -> "FormView":
@@ -182,6 +193,12 @@ class Tab(QWidget):
             height = min(_RUN_PANEL_HEIGHT, self._middle.height() // 2)
             self._middle.setSizes([self._middle.height() - height, height])
 
+    def toggle_run_panel(self) -> None:
+        if self.shows_run_panel:
+            self.run_panel.hide()
+        else:
+            self.show_run_panel()
+
     def show_pane(self, title: str) -> None:
         """Turn to a tab of the run panel."""
         self.show_form(False)
@@ -228,6 +245,8 @@ class Tab(QWidget):
         if not self.has_code(name):
             self.inspect()
             return
+        from wireloom_editor.code.large import LargeCode
+
         self.leave_code()
         self.large_code = LargeCode(self.document, name)
         self.large_code.done.connect(self.leave_code)

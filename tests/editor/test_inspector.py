@@ -115,27 +115,31 @@ def control_of(editor):
 
 
 def test_each_and_grid(stepping):
+    def numbers():
+        return [one["n"] for one in stepping.run().state.states["step"].outputs["result"]]
+
     add_row(stepping, "each", ("each input", "n"))
     stepping.fill("n", "1\n2")
-    assert stepping.run().state.states["step"].outputs["n"] == [2, 3]
+    assert numbers() == [2, 3]
     stepping.click("each")
     stepping.press("Esc")
     stepping.type("by\n")
     stepping.fill("by", "10\n20")
     stepping.pick("grid", "Every combination")
-    assert stepping.run().state.states["step"].outputs["n"] == [11, 21, 12, 22]
+    assert numbers() == [11, 21, 12, 22]
     assert control_of(stepping) == {"grid": ["n", "by"], "with": {"n": [1, 2], "by": [10, 20]}}
 
 
 def test_repeat_and_carry(stepping):
     stepping.fill("repeat", "9")
-    stepping.pick("until", "done")
+    stepping.fill("until", "result.done\n")
     stepping.click("or_last")
-    add_row(stepping, "carry", ("carry input", "n"), ("carry output", "n"))
-    assert stepping.run().state.states["step"].outputs == {"n": 3, "done": True, "rounds": 3}
+    add_row(stepping, "carry", ("carry input", "n"), ("carry output", "result.n"))
+    outputs = stepping.run().state.states["step"].outputs
+    assert outputs == {"result": {"n": 3, "done": True}, "rounds": 3}
     assert control_of(stepping) == {
-        "repeat": {"max": 9, "until": "done", "or_last": True},
-        "carry": {"n": "n"},
+        "repeat": {"max": 9, "until": "result.done", "or_last": True},
+        "carry": {"n": "result.n"},
     }
 
 

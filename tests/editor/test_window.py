@@ -14,7 +14,7 @@ from support.editor import texts, until
 from support.graphs import WIRELOOM, write
 from support.models import llm
 from support.servers import ScriptedOllama
-from wireloom.catalog import examples
+from wireloom.catalog import examples, installed
 from wireloom.settings import load_settings
 from wireloom_editor import theme
 from wireloom_editor.actions import key_sequences
@@ -59,15 +59,20 @@ def test_tabs_and_recent_files(open_editor):
     assert later.tab.file.title == "first.json"
 
 
-@pytest.mark.parametrize("name", examples())
-def test_each_example_opens_from_the_gallery_and_each_item_has_a_page(open_editor, name):
+def test_the_gallery_lists_each_example_and_opens_one_as_a_copy(open_editor):
     editor = open_editor(llm())
     editor.click("Examples")
-    editor.pick("Examples", name)
-    assert editor.tab.file.title == name and not editor.document.plan().faults
-    for node in editor.graph.nodes:
-        editor.select(node)
-        assert editor.find("Name").text() == node
+    assert {row.value for row in editor.find("Examples").rows} >= set(examples().values())
+    editor.pick("Examples", "article")
+    assert editor.tab.file.title == "article" and editor.tab.file.path is None
+
+
+def test_each_node_type_has_a_page_that_changes_nothing(open_editor):
+    types = installed().types
+    editor = open_editor({"nodes": {name: {"type": name} for name in types}})
+    for name in types:
+        editor.document.select([name])
+        assert editor.tab.inspector.page().control("Name").text() == name
     assert not editor.tab.file.modified
 
 

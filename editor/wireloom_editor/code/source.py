@@ -35,6 +35,7 @@ def _replace(document: Document, path: Path, before: str, after: str) -> bool:
     except WireloomError as error:
         document.notice.emit(str(error))
     else:
+        document.typed_in_file.emit(before, after)
         return True
     return False
 

@@ -22,6 +22,7 @@ from wireloom.plan import Plan, generations, plan_file
 from wireloom_editor import theme
 from wireloom_editor.listing import Index, Listing, Row
 from wireloom_editor.node_search import category_of
+from wireloom_editor.tab import Tab
 from wireloom_editor.widgets import Label, column
 
 _CARD = QSize(236, 214)
@@ -125,3 +126,7 @@ class Gallery(QDialog):
         head = column(Label("Examples", "title"), about, margins=(6, 0, 0, 0), spacing=3)
         self.setLayout(column(head, self.listing, margins=18, spacing=10))
         self.resize(_CARD.width() * 4 + 54, _CARD.height() * 2 + 100)
+
+
+def show(tab: Tab) -> None:
+    Gallery(tab, tab.main_window.visit).open()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
 from wireloom_editor.actions import Command, spoken_keys
+from wireloom_editor.commands import COMMANDS
 from wireloom_editor.widgets import Label, column, row
 
 _COLUMNS = 3
@@ -54,3 +55,7 @@ class ShortcutSheet(QDialog):
         scroller.setWidget(page)
         self.setLayout(column(scroller))
         self.resize(min(1060, parent.width() - 40), min(720, parent.height() - 60))
+
+
+def show(tab: QWidget) -> None:
+    ShortcutSheet(tab, COMMANDS.values()).open()

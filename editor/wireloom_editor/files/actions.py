@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 
 from wireloom.catalog import library
 from wireloom.errors import WireloomError, counted
-from wireloom.export import add_to_library, export_to
 from wireloom.graph import check_name
 from wireloom.plan import Plan, plan_graph
 from wireloom_editor.dialogs.file_choice import choose_files, choose_target
@@ -101,6 +100,8 @@ def _planner(tab: "Tab") -> Callable[[], Plan]:
 
 
 def export(tab: "Tab") -> None:
+    from wireloom.export import export_to
+
     def write(path: Path) -> None:
         if tab.file.path and path.resolve() == tab.file.path.resolve():
             raise WireloomError(f"{path.name} is the graph itself. Choose another name.")
@@ -116,6 +117,8 @@ def export(tab: "Tab") -> None:
 
 
 def save_as_agent(tab: "Tab") -> None:
+    from wireloom.export import add_to_library
+
     def add(name: str) -> None:
         plan = _planner(tab)
         tab.file.perform(lambda: add_to_library(plan(), name), lambda result: added(*result))

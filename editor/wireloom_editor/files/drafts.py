@@ -4,15 +4,14 @@ The system frees the lock when an editor is killed, which is how another knows t
 """
 
 import contextlib
+import functools
 import json
 import os
 import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
-
-import filelock
+from typing import TYPE_CHECKING, NamedTuple
 
 from wireloom.errors import WireloomError
 from wireloom.files import write_atomic
@@ -21,6 +20,9 @@ from wireloom.graph import Graph, from_data, to_data
 from wireloom.settings import Limits, home, make_home
 from wireloom.values import Spelled
 from wireloom_editor.files.paths import spelled_in
+
+if TYPE_CHECKING:
+    import filelock
 
 _FORMAT = 1
 _FOLDER = "autosave"
@@ -40,8 +42,13 @@ class Draft:
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or home() / _FOLDER / f"{time.time_ns()}-{os.getpid()}.json"
-        self._held = filelock.FileLock(self.path.with_suffix(".lock"), thread_local=False)
         self._writing, self._latest = threading.Lock(), 0
+
+    @functools.cached_property
+    def _held(self) -> "filelock.BaseFileLock":
+        import filelock
+
+        return filelock.FileLock(self.path.with_suffix(".lock"), thread_local=False)
 
     def claim(self) -> bool:
         with contextlib.suppress(OSError):

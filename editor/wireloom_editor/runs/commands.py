@@ -4,11 +4,8 @@ from typing import TYPE_CHECKING
 
 from wireloom.errors import WireloomError
 from wireloom_editor.actions import Command
-from wireloom_editor.dialogs.connections import ConnectionsDialog
-from wireloom_editor.panels.run.focus import focus_on
-from wireloom_editor.panels.run.panel import TABS
-from wireloom_editor.runs import Wish, pinning
-from wireloom_editor.runs.outputs import open_outputs
+from wireloom_editor.features import later
+from wireloom_editor.runs import Wish
 
 if TYPE_CHECKING:
     from wireloom_editor.tab import Tab
@@ -53,27 +50,35 @@ def _retry(tab: "Tab") -> None:
 
 def _redo(tab: "Tab") -> None:
     runs, path = tab.runs, tab.run_panel.path
-    state = focus_on(runs, path).state if path and path[0] not in runs.pinned else None
+    state = tab.run_panel.focus.state if path and path[0] not in runs.pinned else None
     if state is None or not state.ended:
         raise WireloomError("Select a node that has run, and step to the item to redo.")
     runs.redo(state.at)
 
 
+def _pin(tab: "Tab") -> None:
+    later("runs.pinning:toggle")(tab.runs, tab.document.selected_nodes)
+
+
 def _edit_output(tab: "Tab") -> None:
     name = tab.document.selected_nodes[0]
-    pinning.edit_output(tab.runs, name, item=focus_on(tab.runs, (name,)).item)
+    later("runs.pinning:edit_output")(tab.runs, name, "", tab.run_panel.focus.item)
+
+
+def _connections(tab: "Tab") -> None:
+    later("dialogs.connections:ConnectionsDialog")(tab.main_window).open()
 
 
 def _toggle_breakpoint(tab: "Tab") -> None:
     tab.runs.toggle_breakpoints(map(tab.document.address, tab.document.selected_nodes))
 
 
-def _show(title: str) -> Command:
+def _show(number: int, title: str) -> Command:
     def show(tab: "Tab") -> None:
         tab.show_pane(title)
         tab.run_panel.tabs.setFocus()
 
-    keys = f"Alt+{TABS.index(title) + 1}"
+    keys = f"Alt+{number}"
     return Command(
         f"run.{title.lower()}", f"Show {title.lower()}", show, "Run", keys, section="see"
     )
@@ -102,8 +107,7 @@ COMMANDS = (
             icon="rotate-cw", section="part", when=lambda tab: bool(tab.runs.results.origins)),
     Command("run.retry", "Retry the failures", _retry, "Run", "Ctrl+Shift+R",
             when=_failed, icon="list-restart", section="part"),
-    Command("run.pin", "Pin or unpin the result",
-            lambda tab: pinning.toggle(tab.runs, tab.document.selected_nodes), "Run", "P",
+    Command("run.pin", "Pin or unpin the result", _pin, "Run", "P",
             when=_has_top_node, icon="pin", section="debug", on_canvas=True),
     Command("run.edit_output", "Edit the output by hand…", _edit_output, "Run",
             when=_has_top_node, icon="pencil", section="debug"),
@@ -112,11 +116,11 @@ COMMANDS = (
     Command("run.continue", "Continue", lambda tab: tab.run_panel.detail.pause.proceed_all(),
             "Run", "F8", when=lambda tab: bool(tab.runs.paused), icon="step-forward",
             section="debug"),
-    *map(_show, TABS),
-    Command("run.outputs_folder", "Open the outputs folder", lambda tab: open_outputs(tab.runs),
+    _show(1, "Results"), _show(2, "Timeline"), _show(3, "Log"), _show(4, "History"),
+    Command("run.outputs_folder", "Open the outputs folder",
+            lambda tab: later("runs.outputs:open_outputs")(tab.runs),
             "Run", icon="folder-output", section="places"),
-    Command("run.connections", "Connections and models…",
-            lambda tab: ConnectionsDialog(tab.canvas.window()).open(), "Run", "Ctrl+,",
+    Command("run.connections", "Connections and models…", _connections, "Run", "Ctrl+,",
             icon="plug", section="places"),
 )
 # fmt: on

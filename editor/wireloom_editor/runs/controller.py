@@ -1,26 +1,30 @@
 """One document's runs: the queue, the run that is going, and what the canvas shows of them."""
 
+from __future__ import annotations
+
 import math
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from wireloom.errors import WireloomError, counted
 from wireloom.events import Asked, Event, NodeState, Paused, Status, node_path
 from wireloom.graph import INPUTS, OUTPUTS, refs_of
-from wireloom.history import Resumable
-from wireloom.runtime import Run
 from wireloom_editor import features
 from wireloom_editor.bridge import Inbox, in_background, keep_window_responsive
 from wireloom_editor.document import Document
-from wireloom_editor.runs import questions
+from wireloom_editor.features import later
 from wireloom_editor.runs.job import Job, Outputs, Wish, chosen_inputs
-from wireloom_editor.runs.launch import Launch, prepare
 from wireloom_editor.runs.marks import Marks
 from wireloom_editor.runs.results import Level, Results, stale_nodes, top_of
 from wireloom_editor.runs.reuse import Reuse
+
+if TYPE_CHECKING:
+    from wireloom.history import Resumable
+    from wireloom.runtime import Run
+    from wireloom_editor.runs.launch import Launch
 
 _STALE_DELAY_MS = 120
 
@@ -117,7 +121,7 @@ class RunController(QObject):
             self.set_inputs(inputs)
             self.start(wish)
 
-        questions.ask_for_inputs(self.document, self.marks.inputs, start)
+        later("runs.questions:ask_for_inputs")(self.document, self.marks.inputs, start)
 
     def again(self, job: Job, redo: Iterable[str] = ()) -> None:
         """Do a job's failures again, and what is at the addresses in `redo`. The rest stands."""
@@ -228,6 +232,8 @@ class RunController(QObject):
             made = self.results.holding(set(origins)) if job.wish.alone else {}
 
             def work() -> Launch:
+                from wireloom_editor.runs.launch import prepare
+
                 stale = stale_nodes(origins, job.graph, job.inputs, job.pins) if made else ()
                 holding = {name: one for name, one in made.items() if name not in stale}
                 return prepare(job, folder, file, holding, reuse)
@@ -284,7 +290,9 @@ class RunController(QObject):
                 self._pauses, self._held = self._pauses + self._held, []
                 self._sort_pauses()
 
-        questions.ask_about_calls(launch.estimate.calls, self._run is not None, answered)
+        later("runs.questions:ask_about_calls")(
+            launch.estimate.calls, self._run is not None, answered
+        )
 
     def _go(self, launch: Launch) -> None:
         try:

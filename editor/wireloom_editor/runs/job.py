@@ -1,13 +1,17 @@
 """One run that the user asked for, from the queue to its end."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from wireloom.events import Called, Event, Failed, Log, NodeState, Progress, RunState, Status
 from wireloom.graph import Graph
-from wireloom.history import PastRun, Resumable
 from wireloom.plan import Plan
+
+if TYPE_CHECKING:
+    from wireloom.history import PastRun, Resumable
 
 ASK_ABOVE = 1_000
 """Planned model calls."""
@@ -103,6 +107,11 @@ class Job:
             self.answerers[call.label] = None
 
     def _note_failure(self, state: NodeState) -> None:
+        if any(outer.name for outer in state.lineage()):
+            # A call's error goes to its caller, which fails in turn if it cannot go on.
+            if not any(inner.status is Status.FAILED for inner in state.children.values()):
+                self.log.append(Line(state.at, f"{state.message}\n"))
+            return
         if state.at not in self._failed_within:
             self.failures.append(state.at)
             self.log.append(Line(state.at, f"{state.message}\n", failure=True))

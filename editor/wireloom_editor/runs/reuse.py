@@ -4,7 +4,6 @@ import contextlib
 from dataclasses import replace
 from pathlib import Path
 
-from wireloom import history
 from wireloom.errors import WireloomError
 from wireloom.events import Status
 from wireloom_editor.runs.job import Job, Wish
@@ -29,6 +28,8 @@ class Reuse:
 
     def _recall(self, file: Path) -> None:
         """Start from the file's last run, which may be from another day."""
+        from wireloom import history
+
         with contextlib.suppress(WireloomError):
             for row in history.runs(1, str(file)):
                 _, plan, inputs, options, _ = history.resumable(row.id)

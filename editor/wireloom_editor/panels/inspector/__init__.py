@@ -9,7 +9,6 @@ from wireloom.graph import INPUTS, OUTPUTS
 from wireloom_editor import features
 from wireloom_editor.document import Document
 from wireloom_editor.panels.inspector.graph_pages import GraphPage, InputPage, OutputPage
-from wireloom_editor.panels.inspector.node_page import NodePage
 from wireloom_editor.panels.inspector.page import Page
 
 
@@ -63,6 +62,8 @@ class Inspector(QScrollArea):
     def _make_page(self) -> Page:
         document, item = self._document, self._item()
         if item in document.graph.nodes:
+            from wireloom_editor.panels.inspector.node_page import NodePage
+
             page = NodePage(document, item)
             page.enlarge_requested.connect(self.enlarge_requested)
             return page

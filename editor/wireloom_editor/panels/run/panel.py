@@ -8,7 +8,7 @@ from wireloom.events import Status, node_path
 from wireloom_editor import features, theme
 from wireloom_editor.panels.run.detail import Detail
 from wireloom_editor.panels.run.extra import RunPane
-from wireloom_editor.panels.run.focus import NodePath
+from wireloom_editor.panels.run.focus import Focus, NodePath, focus_on
 from wireloom_editor.panels.run.history import History
 from wireloom_editor.panels.run.log import RunLog
 from wireloom_editor.panels.run.outline import Outline
@@ -67,6 +67,7 @@ class RunPanel(QFrame):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.refresh)
         self._connect()
+        self._follow_selection()
 
     def _connect(self) -> None:
         runs = self.runs
@@ -81,6 +82,10 @@ class RunPanel(QFrame):
         runs.ended.connect(self._show_failure)
         for signal in (runs.reset, runs.marks_changed, runs.activity_changed, theme.changed):
             signal.connect(self._at_once)
+
+    @property
+    def focus(self) -> Focus:
+        return focus_on(self.runs, self.path)
 
     def sizeHint(self) -> QSize:
         return QSize(800, 270)
