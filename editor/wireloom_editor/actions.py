@@ -1,5 +1,7 @@
 """A command is declared once; its menu entry, keys, palette entry and help derive from that."""
 
+import re
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,16 +31,27 @@ class Command(NamedTuple):
     on_canvas: bool = False
 
 
+def _for_platform(keys: str) -> str:
+    """On macOS, Qt's Ctrl is Command and its Meta is Control."""
+    if sys.platform != "darwin":
+        return keys
+    # Command with Tab or Space belongs to the system, and Option with a digit types a sign.
+    keys = re.sub(r"^Ctrl(?=(\+Shift)?\+(Tab|Space)$)", "Meta", keys)
+    return re.sub(r"^(?=Alt\+\d$)", "Ctrl+", keys)
+
+
 def key_sequences(command: Command) -> list[QKeySequence]:
     """The keypad's Enter does whatever Return does."""
     spellings = command.keys.split(" | ") if command.keys else []
     spellings += [keys.replace("Return", "Enter") for keys in spellings]
-    return [QKeySequence(keys) for keys in dict.fromkeys(spellings)]
+    return [QKeySequence(_for_platform(keys)) for keys in dict.fromkeys(spellings)]
+
+
+def spoken(keys: str) -> str:
+    """As this platform writes them."""
+    native = QKeySequence(_for_platform(keys)).toString(QKeySequence.SequenceFormat.NativeText)
+    return native.replace("Return", "Enter")
 
 
 def spoken_keys(command: Command) -> str:
-    """Its first keys, as this platform writes them."""
-    native = QKeySequence.SequenceFormat.NativeText
-    return "".join(keys.toString(native) for keys in key_sequences(command)[:1]).replace(
-        "Return", "Enter"
-    )
+    return spoken(command.keys.split(" | ")[0])

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
 from wireloom_editor import theme
@@ -31,6 +31,9 @@ class Actions(QObject):
     def _action(self, command: Command) -> QAction:
         action = QAction(command.title, self, checkable=command.checked is not None)
         action.setObjectName(command.id)
+        # Otherwise macOS guesses from the title what belongs in the application's own menu.
+        roles = QAction.MenuRole
+        action.setMenuRole(roles.QuitRole if command.id == "file.quit" else roles.NoRole)
         action.setShortcuts(key_sequences(command))
         action.setShortcutVisibleInContextMenu(True)
         action.setAutoRepeat(command.menu not in ("Run", "File"))
@@ -74,7 +77,12 @@ class Actions(QObject):
         return menu
 
     def fill_bar(self, bar: QMenuBar) -> dict[str, QMenu]:
-        return {title: self.fill(bar.addMenu(f"&{title}"), title) for title in MENUS}
+        menus = {title: self.fill(bar.addMenu(title), title) for title in MENUS}
+        for title, menu in menus.items():
+            # Alt+F and the like, without the underlines that an `&` would always show.
+            keys = QKeySequence.mnemonic(f"&{title}")
+            QShortcut(keys, bar, functools.partial(bar.setActiveAction, menu.menuAction()))
+        return menus
 
     def context_menu(self, tab: Tab) -> QMenu:
         self.refresh()

@@ -39,6 +39,7 @@ _CATEGORIES = {
     "Text": ("blue", "type"),
     "Files": ("amber", "file-text"),
     "Data": ("cyan", "braces"),
+    "Drafting": ("violet", "wand-sparkles"),
     "Web": ("orange", "globe"),
     "Flow": ("lime", "git-branch"),
     "Agents": ("orange", "boxes"),

@@ -85,7 +85,7 @@ class TopBar(QFrame):
         return made
 
     def _main(self, name: str, title: str, icon: str, role: str) -> QPushButton:
-        made = button(title, lambda: self._actions.trigger(name), role)
+        made = button(title, lambda: self._actions.trigger(name), role, icon)
         made.setIcon(theme.icon(icon, "error" if role == "danger" else "on_accent"))
         made.setIconSize(QSize(14, 14))
         made.setToolTip(self._actions.by_id[name].toolTip())
@@ -98,6 +98,6 @@ class TopBar(QFrame):
         self.stop.setVisible(runs.running)
         self.proceed.setVisible(bool(runs.paused))
         waiting = f" ({runs.queued})" if runs.queued else ""
-        self.run.setText(f"Queue{waiting}" if runs.running else "Run")
+        self.run.setText(f" Queue{waiting}" if runs.running else " Run")
         for view, form in zip(self._views, (False, True), strict=True):
             view.setChecked(form == tab.shows_form)

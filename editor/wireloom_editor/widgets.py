@@ -172,7 +172,8 @@ def icon_button(icon: str, name: str, action: Callable[[], object] | None = None
 
 
 def button(text: str, action: Callable[[], object], role: str = "", icon: str = "") -> QPushButton:
-    made = QPushButton(text.replace("&", "&&"), autoDefault=False)
+    # Qt has no setting for the gap after an icon.
+    made = QPushButton(" " * bool(icon) + text.replace("&", "&&"), autoDefault=False)
     made.setAccessibleName(text)
     made.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
     if role:

@@ -109,7 +109,7 @@ def test_to_here_then_this_node_then_the_rest(open_editor, asked):
 
 def test_the_first_few_items_are_not_paid_for_twice(open_editor, asked):
     editor = open_editor(ITEMS)
-    editor.run("Ctrl+F5")
+    editor.run("Shift+F5")
     assert sorted(asked()) == ["p", "q", "r"]
     assert len(editor.run().state.run.outputs["out"]) == 5
     assert sorted(asked()) == ["s", "t"]

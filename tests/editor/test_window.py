@@ -91,6 +91,21 @@ def test_no_two_commands_share_keys_and_the_sheet_lists_them(open_editor):
     assert "Run to here\nCtrl+Shift+Enter" in texts(editor.dialog())
 
 
+def test_macos_gets_keys_that_its_system_leaves_free(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    keys = [one.toString() for command in COMMANDS.values() for one in key_sequences(command)]
+    assert len(keys) == len(set(keys)) and "Meta+Tab" in keys
+    taken = {"Ctrl+Tab", "Ctrl+Shift+Tab", "Ctrl+Space", "Ctrl+H", "Ctrl+M", "Ctrl+F5", "Alt+3"}
+    assert taken.isdisjoint(keys)
+
+
+def test_alt_opens_a_menu(open_editor):
+    editor = open_editor()
+    editor.press("Alt+F")
+    editor.choose("New graph")
+    assert editor.tab.file.title == "untitled"
+
+
 def test_the_theme_is_chosen_and_remembered(open_editor, home):
     editor = open_editor()
     try:

@@ -89,7 +89,7 @@ def drag(widget, start, end, keys=NO_KEYS, button=LEFT, release=True):
 
 def drop(widget, point, data: QMimeData):
     """The end of a drag and drop, which Qt cannot carry without a display."""
-    point, copy = QPointF(point).toPoint(), Qt.DropAction.CopyAction
+    point, copy = QPointF(point), Qt.DropAction.CopyAction
     for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
         QApplication.sendEvent(widget, kind(point, copy, data, LEFT, NO_KEYS))
     settle()

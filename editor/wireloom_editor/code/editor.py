@@ -134,8 +134,14 @@ class CodeEditor(TextArea):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.suggestions and self.suggestions.takes(event):
             return
-        control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if self.suggestions and control and event.key() == Key.Key_Space:
+        held = event.modifiers()
+        # Windows reports AltGr as Ctrl+Alt, and macOS reports its Control key as Meta.
+        control = held & held.ControlModifier and not held & held.AltModifier
+        if (
+            self.suggestions
+            and (control or held & held.MetaModifier)
+            and event.key() == Key.Key_Space
+        ):
             self.suggestions.ask()
             return
         if self.isReadOnly() or not self._edit_by(event.key(), bool(control)):

@@ -20,10 +20,10 @@ from wireloom.catalog import examples
 from wireloom.errors import WireloomError
 from wireloom.plan import Plan, generations, plan_file
 from wireloom_editor import theme
-from wireloom_editor.listing import Index, Listing, Row
-from wireloom_editor.node_search import category_of
+from wireloom_editor.listing import Index, Listing, Row, SearchBox
+from wireloom_editor.node_search import category_of, score
 from wireloom_editor.tab import Tab
-from wireloom_editor.widgets import Label, column
+from wireloom_editor.widgets import Label, column, row
 
 _CARD = QSize(236, 214)
 _TILE = 24
@@ -34,30 +34,41 @@ class _Sketch(NamedTuple):
 
     places: dict[str, tuple[int, float]]
     categories: dict[str, str]
-    wires: list[tuple[str, str]]
+    wires: set[tuple[str, str]]
+
+
+def _size(plan: Plan) -> int:
+    agents = (node.described.agent for node in plan.nodes.values())
+    return sum(_size(agent) if agent else 1 for agent in agents)
 
 
 def _sketch(plan: Plan) -> _Sketch:
+    """A graph that is little more than one agent is better known by that agent."""
+    agents = [agent for node in plan.nodes.values() if (agent := node.described.agent)]
+    if len(plan.nodes) <= 2 and agents:
+        plan = agents[0]
     places = {
         name: (across, down - (len(names) - 1) / 2)
         for across, names in enumerate(generations(plan.graph))
         for down, name in enumerate(names)
     }
     categories = {name: category_of(node.described) for name, node in plan.nodes.items()}
-    wires = [
+    wires = {
         (plan.places[parent].name, node.name)
         for node in plan.places.values()
         for parent in node.parents
         if plan.places[parent].name != node.name
-    ]
+    }
     return _Sketch(places, categories, wires)
 
 
 def _draw(painter: QPainter, sketch: _Sketch, room: QRectF) -> None:
     last = max((across for across, _ in sketch.places.values()), default=0)
     step = min(62.0, (room.width() - _TILE) / max(last, 1))
+    lowest = max((down for _, down in sketch.places.values()), default=0)
+    gap = min(_TILE + 8, (room.height() - _TILE - 8) / max(2 * lowest, 1))
     centres = {
-        name: room.center() + QPointF((across - last / 2) * step, down * (_TILE + 8))
+        name: room.center() + QPointF((across - last / 2) * step, down * gap)
         for name, (across, down) in sketch.places.items()
     }
     for source, target in sketch.wires:
@@ -76,7 +87,7 @@ def _draw(painter: QPainter, sketch: _Sketch, room: QRectF) -> None:
 
 
 class _Cards(QStyledItemDelegate):
-    def __init__(self, listing: Listing, sketches: list[_Sketch]) -> None:
+    def __init__(self, listing: Listing, sketches: dict[Path, _Sketch]) -> None:
         super().__init__(listing)
         self._listing, self._sketches = listing, sketches
 
@@ -84,7 +95,7 @@ class _Cards(QStyledItemDelegate):
         return _CARD
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        row, card = self._listing.rows[index.row()], option.rect.adjusted(6, 6, -6, -6)
+        entry, card = self._listing.rows[index.row()], option.rect.adjusted(6, 6, -6, -6)
         lit = option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(theme.colour("accent" if lit else "border"), 1.5 if lit else 1))
@@ -94,14 +105,14 @@ class _Cards(QStyledItemDelegate):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.colour("canvas"))
         painter.drawRoundedRect(picture, 6, 6)
-        _draw(painter, self._sketches[index.row()], picture.adjusted(12, 0, -12, 0))
+        _draw(painter, self._sketches[entry.value], picture.adjusted(12, 0, -12, 0))
         words = QRect(card.adjusted(12, 114, -10, -4))
         painter.setFont(theme.font(14, bold=True))
         painter.setPen(theme.colour("text"))
-        painter.drawText(words, 0, row.title)
+        painter.drawText(words, 0, entry.title)
         painter.setFont(theme.font(12))
         painter.setPen(theme.colour("muted"))
-        painter.drawText(words.adjusted(0, 21, 0, 0), Qt.TextFlag.TextWordWrap, row.detail)
+        painter.drawText(words.adjusted(0, 21, 0, 0), Qt.TextFlag.TextWordWrap, entry.detail)
 
 
 class Gallery(QDialog):
@@ -113,19 +124,28 @@ class Gallery(QDialog):
         for path in examples().values():
             with contextlib.suppress(WireloomError):
                 plans[path] = plan_file(path)
-        plans = dict(sorted(plans.items(), key=lambda pair: len(pair[1].nodes)))
+        order = sorted(plans, key=lambda path: (path.stem != "starter", _size(plans[path])))
+        self._rows = [Row(plans[path].name, path, plans[path].graph.help) for path in order]
         self.listing = Listing("Examples", wraps=True, one_click=True)
         self.listing.setViewMode(QListWidget.ViewMode.IconMode)
         self.listing.setMovement(QListWidget.Movement.Static)
-        self.listing.setItemDelegate(_Cards(self.listing, [*map(_sketch, plans.values())]))
-        rows = [Row(plan.name, path, plan.graph.help) for path, plan in plans.items()]
-        self.listing.show_rows(rows, select_first=True)
+        sketches = {path: _sketch(plan) for path, plan in plans.items()}
+        self.listing.setItemDelegate(_Cards(self.listing, sketches))
         self.listing.chosen.connect(lambda _: self.accept())
         self.listing.chosen.connect(open_example)
+        search = SearchBox("Search examples", self.listing)
+        search.setFixedWidth(_CARD.width() - 12)
+        search.textChanged.connect(self._list)
         about = Label("Each opens as a copy, for you to run and change.", "muted")
-        head = column(Label("Examples", "title"), about, margins=(6, 0, 0, 0), spacing=3)
+        words = column(Label("Examples", "title"), about, spacing=3)
+        head = row(words, None, search, margins=(6, 0, 22, 0))
         self.setLayout(column(head, self.listing, margins=18, spacing=10))
-        self.resize(_CARD.width() * 4 + 54, _CARD.height() * 2 + 100)
+        self.resize(_CARD.width() * 4 + 54, round(_CARD.height() * 2.5) + 90)
+        self._list("")
+
+    def _list(self, query: str) -> None:
+        rows = [one for one in self._rows if score(query, one.title, one.detail)]
+        self.listing.show_rows(rows, select_first=True)
 
 
 def show(tab: Tab) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
-from wireloom_editor.actions import Command, spoken_keys
+from wireloom_editor.actions import Command, spoken, spoken_keys
 from wireloom_editor.commands import COMMANDS
 from wireloom_editor.widgets import Label, column, row
 
-_COLUMNS = 3
+_COLUMNS = 4
 _OTHERS = {
     "Mouse": [
         ("Add a node", "Double-click"),
@@ -19,9 +19,9 @@ _OTHERS = {
         ("Zoom", "Wheel or pinch"),
     ],
     "In code": [
-        ("Complete", "Ctrl+Space"),
+        ("Complete", spoken("Ctrl+Space")),
         ("Take the first completion", "Tab"),
-        ("Comment lines out or in", "Ctrl+/"),
+        ("Comment lines out or in", spoken("Ctrl+/")),
         ("Back to the canvas", "Esc"),
     ],
 }
@@ -37,7 +37,7 @@ class ShortcutSheet(QDialog):
             for menu, some in itertools.groupby(commands, lambda command: command.menu)
         }
         stacks, heights = [column(spacing=3) for _ in range(_COLUMNS)], [0] * _COLUMNS
-        for title, lines in (groups | _OTHERS).items():
+        for title, lines in sorted((groups | _OTHERS).items(), key=lambda one: -len(one[1])):
             shortest = heights.index(min(heights))
             heights[shortest] += len(lines) + 2
             stack = stacks[shortest]
@@ -45,7 +45,7 @@ class ShortcutSheet(QDialog):
             stack.addWidget(Label(title.upper(), "heading"))
             for words, keys in lines:
                 stack.addLayout(row(Label(words), None, Label(keys, "keys")))
-        page, columns = QWidget(), row(spacing=36)
+        page, columns = QWidget(), row(spacing=28)
         for stack in stacks:
             stack.addStretch()
             columns.addLayout(stack, 1)
@@ -54,7 +54,7 @@ class ShortcutSheet(QDialog):
         scroller.setAccessibleName("Keyboard shortcuts")
         scroller.setWidget(page)
         self.setLayout(column(scroller))
-        self.resize(min(1060, parent.width() - 40), min(720, parent.height() - 60))
+        self.resize(min(1280, parent.width() - 40), min(680, parent.height() - 60))
 
 
 def show(tab: QWidget) -> None:

@@ -14,7 +14,7 @@ from wireloom.values import FLOAT, IMAGE, INT, Type, to_text, unspell
 from wireloom_editor.code.highlight import PlaceholderHighlighter
 from wireloom_editor.dialogs.file_choice import choose_file, choose_folder
 from wireloom_editor.fields.base import Field
-from wireloom_editor.widgets import LineEdit, TextArea, icon_button, scroll_past
+from wireloom_editor.widgets import LineEdit, TextArea, icon_button, restyle, scroll_past
 
 _SLIDER_STEPS = 40
 
@@ -116,6 +116,7 @@ class NumberField(Field):
     def _place_slider(self) -> None:
         if self._slider and self._low is not None and self._high is not None:
             number = self._number()
+            restyle(self._slider, "unset" if self.value() is None else "")
             inside = number is not None and self._low < number
             span = self._high - self._low
             share = (min(number or 0, self._high) - self._low) / span if inside and span else 0

@@ -64,7 +64,9 @@ class FormView(QFrame):
         self._values: Mapping[str, Any] = {}
         left, buttons = QFrame(), row(self.run, self.stop, None, margins=(0, 6, 0, 0))
         left.setProperty("role", "panel")
+        left.setObjectName("asking")
         left.setMaximumWidth(460)
+        self.help.setContentsMargins(0, 0, 0, 10)
         left.setLayout(
             column(self.title, self.help, self._asked, buttons, None, margins=24, spacing=10)
         )

@@ -86,7 +86,7 @@ def _show(number: int, title: str) -> Command:
 
 # fmt: off
 COMMANDS = (
-    Command("run.start", "Run", lambda tab: tab.runs.start(), "Run", "Ctrl+Return | Ctrl+Enter",
+    Command("run.start", "Run", lambda tab: tab.runs.start(), "Run", "Ctrl+Return",
             icon="play", section="run"),
     Command("run.stop", "Stop", lambda tab: tab.runs.stop(), "Run", "Ctrl+.",
             when=lambda tab: tab.runs.running, icon="square", section="run"),
@@ -98,7 +98,7 @@ COMMANDS = (
             icon="refresh-cw", section="run"),
     Command("run.sample", "Try the first few items",
             lambda tab: tab.runs.start(Wish("Try the first few items", sample=SAMPLE)), "Run",
-            "Ctrl+F5", icon="flask-conical", section="run"),
+            "Shift+F5", icon="flask-conical", section="run"),
     Command("run.to_here", "Run to here", _run_to_here, "Run", "Ctrl+Shift+Return",
             when=_has_node, icon="arrow-right-to-line", section="part"),
     Command("run.node", "Run this node", _run_node, "Run", "Alt+Return",

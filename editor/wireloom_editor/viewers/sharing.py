@@ -17,7 +17,8 @@ from wireloom.runtime import shared_runtime
 from wireloom.values import File, Image, Table, to_text
 from wireloom_editor.bridge import in_background
 from wireloom_editor.dialogs.file_choice import choose_target
-from wireloom_editor.viewers.pictures import decode, is_gallery
+from wireloom_editor.pictures.decoding import decode
+from wireloom_editor.viewers.pictures import is_gallery
 from wireloom_editor.viewers.text import json_text, looks_like_markdown, whole_characters
 
 _KINDS = {

@@ -38,7 +38,7 @@ class ConnectionsDialog(QDialog):
         self._settings, self._health, self._edited = Settings(), dict[str, bool](), False
         self.list, self.form, self.models = QListWidget(), ConnectionForm(), ModelList()
         self.list.setAccessibleName("Connections")
-        self.list.setFixedWidth(200)
+        self.list.setFixedWidth(170)
         self.list.setIconSize(QSize(16, 16))
         self.problem = Label(role="error", wrap=True)
         self.add = button("Add", partial(self._leave, self._add), icon="plus")
@@ -48,20 +48,15 @@ class ConnectionsDialog(QDialog):
         box.setProperty("role", "pane")
         box.setLayout(column(self.models, margins=10))
         close = button("Close", self.reject)
-        right = column(
-            self.form,
-            self.problem,
-            row(self.test, None, self.remove),
-            box,
-            row(None, close),
-            spacing=10,
+        middle = column(
+            self.form, self.problem, row(self.test, None, self.remove), None, spacing=10
         )
-        right.setStretch(3, 1)
         left = column(Label("Connections", "title"), self.list, row(self.add, None), spacing=10)
-        both = row(left, right, margins=18, spacing=20)
-        both.setStretch(1, 1)
-        self.setLayout(both)
-        self.resize(860, 640)
+        parts = row(left, middle, column(box, row(None, close), spacing=10), margins=18, spacing=20)
+        parts.setStretch(1, 3)
+        parts.setStretch(2, 2)
+        self.setLayout(parts)
+        self.resize(1120, 520)
         self.problem.hide()
         self.list.currentRowChanged.connect(self._row_changed)
         self.form.edited.connect(partial(self._set_edited, True))

@@ -42,8 +42,8 @@ class ConnectionForm(QWidget):
         super().__init__()
         self.shown = Connection("", "")
         self.name = LineEdit("Name", "What graphs call it")
-        self.kind, self.about = ComboBox("Kind"), Label(role="muted")
-        self.hosts = LineEdit("Address", "http://host:port; several, with commas, share the work")
+        self.kind, self.about = ComboBox("Kind"), Label(role="hint", wrap=True)
+        self.hosts = LineEdit("Address", "http://host:port, or several to share the work")
         self.model = LineEdit("Default model", "For nodes that name none")
         self.key_place = ComboBox("Where the key is")
         self.key_place.addItems(["No key", "In the keyring", "In a variable"])
@@ -53,7 +53,7 @@ class ConnectionForm(QWidget):
         self.limit = LineEdit("Requests at once", "automatic")
         self.input_price = LineEdit("Price of tokens in", "in")
         self.output_price = LineEdit("Price of tokens out", "out")
-        self.device = LineEdit("Device", "Such as gpu; connections on one device take turns")
+        self.device = LineEdit("Device", "Such as gpu. Those that share one take turns")
         self.options = LineEdit("Options", "name: value, name: value")
         self.default = QCheckBox()
         self.default.setAccessibleName("Use as the default")
@@ -71,7 +71,7 @@ class ConnectionForm(QWidget):
         per = Label("per million tokens", "muted")
         self._prices = row(self.input_price, self.output_price, per)
         for title, part in (
-            ("Name", self.name), ("Kind", row(self.kind, self.about, None, spacing=10)),
+            ("Name", self.name), ("Kind", row(self.kind, self.about, spacing=10)),
             ("Address", self.hosts), ("Key", key), ("Default model", self.model),
             ("Requests at once", self.limit), ("Prices", self._prices), ("Device", self.device),
             ("Options", self.options), ("", self.default),

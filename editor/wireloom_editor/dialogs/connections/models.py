@@ -46,7 +46,7 @@ class ModelList(QWidget):
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.list.itemActivated.connect(lambda item: self.chosen.emit(item.text(0)))
-        self.wanted = LineEdit("Model to pull", "A model to download, such as gemma3:1b")
+        self.wanted = LineEdit("Model to pull", "A model, such as gemma3:1b")
         self.wanted.returnPressed.connect(self._pull)
         self.pull = button("Pull", self._pull, icon="download")
         self.cancel = button("Cancel", self.stop_pulling)

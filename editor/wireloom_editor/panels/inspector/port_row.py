@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QWidget
 from wireloom.graph import Graph, edits
 from wireloom.plan import Described, misfit
 from wireloom.signature import Port
+from wireloom.values import CALL
 from wireloom_editor import theme
 from wireloom_editor.fields import Field, SuggestField, make_field
 from wireloom_editor.panels.inspector.names import NameField, parse_source, references, source_text
@@ -60,7 +61,8 @@ class PortRow(QWidget):
                 document, node, lambda kind: not (known and misfit(kind, target, name))
             )
 
-        field = NameField(name, "node.port", fitting)
+        takes_calls = CALL in (self.port.type, self.port.type.item)
+        field = NameField(name, "node.call" if takes_calls else "node.port", fitting)
         field.box.setProperty("role", "wire")
         return self._page.bind(
             field,
@@ -81,7 +83,9 @@ class PortRow(QWidget):
     def follow(self, described: Described) -> None:
         name, node = self.port.name, described.node
         self._choosing = self._choosing and name not in node.wires
-        wired = name in node.wires or self._choosing
+        only_wired = CALL in (self.port.type, self.port.type.item) and name not in node.values
+        wired = name in node.wires or self._choosing or only_wired
+        self._button.setVisible(name in node.wires or not only_wired)
         if self._field is None or wired != self._wired:
             if self._field:
                 self._page.drop(self._field)

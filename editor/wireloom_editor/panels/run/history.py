@@ -134,7 +134,7 @@ class History(QWidget):
             "Compare {} and {}".format(*(r.id for r in pair)) if pair else "Compare"
         )
         self.delete.setEnabled(bool(chosen))
-        hint = "Ctrl+click to choose any two." if len(self.rows) > 2 else ""
+        hint = "Choose any two to compare them." if len(self.rows) > 2 else ""
         self.note.setText(hint if self.rows else "Each run of this graph will be listed here.")
 
     def _with_chosen(self, use: Callable[[Job], object]) -> None:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QSplitter, QStackedLayout, QTabBa
 
 from wireloom.events import Status, node_path
 from wireloom_editor import features, theme
+from wireloom_editor.actions import spoken
 from wireloom_editor.panels.run.detail import Detail
 from wireloom_editor.panels.run.extra import RunPane
 from wireloom_editor.panels.run.focus import Focus, NodePath, focus_on
@@ -24,7 +25,8 @@ _REFRESH_MS = 100
 
 def _empty_page() -> QWidget:
     title = Label("Nothing has run yet", "title")
-    text = "Press Run, or Ctrl+Enter. Then select a node to see what went in and what came out."
+    keys = spoken("Ctrl+Return")
+    text = f"Press Run, or {keys}. Then select a node to see what went in and what came out."
     hint, page = Label(text, "muted", wrap=True), QWidget()
     for label in (title, hint):
         label.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QTabBar
 
 from wireloom.events import ACTIVE, NodeState, Status
+from wireloom.graph import CALL_PORT
 from wireloom.values import SKIPPED
 from wireloom_editor import theme
 from wireloom_editor.panels.run import wording
@@ -192,7 +193,9 @@ class OutputsPane(Pane):
         outputs = (focus.state and focus.state.outputs) or {}
         if not focus.path:
             return dict(outputs)
-        empty = {"thinking": "", "error": SKIPPED}
-        return {k: v for k, v in outputs.items() if k not in empty or v != empty[k]} or dict(
-            outputs
-        )
+        given = {
+            port: value
+            for port, value in outputs.items()
+            if value is not SKIPPED and port != CALL_PORT and (port, value) != ("thinking", "")
+        }
+        return given or dict(outputs)
