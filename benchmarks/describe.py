@@ -27,25 +27,70 @@ from wireloom.settings import Limits
 REQUESTS = [
     ("Translate a text into German", "", "inputs>llm", "german"),
     ("Summarise report.pdf in three bullet points", "", "read>llm", "report.pdf three"),
-    ("Write a limerick about an animal and save it to limerick.txt", "", "inputs>llm llm>write", "limerick.txt"),
-    ("Write a product description for a product, then shorten it to a tweet", "", "inputs>llm llm>llm", "tweet"),
+    (
+        "Write a limerick about an animal and save it to limerick.txt",
+        "",
+        "inputs>llm llm>write",
+        "limerick.txt",
+    ),
+    (
+        "Write a product description for a product, then shorten it to a tweet",
+        "",
+        "inputs>llm llm>llm",
+        "tweet",
+    ),
     ("Paint a picture of a castle at sunset", "", "image", "castle sunset"),
-    ("Have a model improve my image prompt, then generate the image", "", "inputs>llm llm>image", ""),
-    ("Classify a customer review as positive, negative or neutral", "", "inputs>classify", "positive negative neutral"),
+    (
+        "Have a model improve my image prompt, then generate the image",
+        "",
+        "inputs>llm llm>image",
+        "",
+    ),
+    (
+        "Classify a customer review as positive, negative or neutral",
+        "",
+        "inputs>classify",
+        "positive negative neutral",
+    ),
     ("Download https://example.com and summarise it", "", "http>llm", "https://example.com"),
     ("Count the words in a text with Python", "", "inputs>proc", "split"),
     ("Summarise every text file in the folder notes", "", "list_files>read read>llm", "each"),
-    ("Take a list of cities, one per line, and write a travel tip for each", "", "inputs>split split>llm", "each"),
-    ("Let an optimist and a pessimist debate a topic", "", "llm>chat inputs>chat", "optimist pessimist"),
-    ("Read sales.csv and ask the model which product sold best", "", "read(_table)?>llm", "sales.csv"),
-    ("Check whether an email is spam, and if it is not, draft a reply", "", "inputs>classify inputs>llm", "when|unless"),
+    (
+        "Take a list of cities, one per line, and write a travel tip for each",
+        "",
+        "inputs>split split>llm",
+        "each",
+    ),
+    (
+        "Let an optimist and a pessimist debate a topic",
+        "",
+        "llm>chat inputs>chat",
+        "optimist pessimist",
+    ),
+    (
+        "Read sales.csv and ask the model which product sold best",
+        "",
+        "read(_table)?>llm",
+        "sales.csv",
+    ),
+    (
+        "Check whether an email is spam, and if it is not, draft a reply",
+        "",
+        "inputs>classify inputs>llm",
+        "when|unless",
+    ),
     ("Write a cover letter from my CV and a job advert", "", "inputs>llm", "cv.*job|job.*cv"),
-    ("Outline a blog post on a subject, write the post from the outline, and save it as post.md", "", "inputs>llm llm>llm llm>write", "post.md"),
+    (
+        "Outline a blog post on a subject, write the post from the outline, and save it as post.md",
+        "",
+        "inputs>llm llm>llm llm>write",
+        "post.md",
+    ),
     ("Find all email addresses in a text with a regular expression", "", "inputs>regex_find", "@"),
     ("Also save the essay to essay.md", "essay", "llm>write", "essay.md revise.text"),
     ("Translate the answer into French as well", "starter", "llm>llm llm>proc", "french"),
     ("Remove the word count", "starter", "inputs>llm", ""),
-]  # fmt: skip
+]
 
 
 def shortfall(graph: Graph, wires: str, words: str, before: Graph) -> str:

@@ -51,7 +51,7 @@ def test_a_strangers_code_is_shown_and_waits_for_a_yes(open_untrusted):
     assert TOUCHES in said
     editor.press("Ctrl+Return")
     editor.dialog()
-    editor.press("Return")
+    editor.press("Return", "Escape")
     type_code(editor, "it", "# mine")
     editor.press("Ctrl+S")
     assert asks(editor), "neither typing in it nor saving it is a yes"
@@ -144,3 +144,18 @@ def test_sandboxed_is_remembered_until_it_is_approved(open_untrusted):
 
 def test_a_bundled_example_is_not_asked_about(open_untrusted, ollama):
     assert not asks(open_untrusted(find_graph("starter")))
+
+
+def test_pasted_code_that_was_sandboxed_stays_so_through_undo_and_redo(open_untrusted):
+    editor = open_untrusted({"nodes": {"mine": proc("def mine(): return 1")}})
+    assert asks(editor, "Run")
+    QApplication.clipboard().setText(write(STRANGER, "stranger.json").read_text())
+    editor.select()
+    editor.press("Ctrl+V")
+    assert asks(editor, "Run sandboxed")
+    editor.document.undo.undo()
+    assert not asks(editor)
+    editor.document.undo.redo()
+    type_code(editor, "mine", " # more")
+    assert not asks(editor)
+    assert not Path("ran.txt").exists()

@@ -15,5 +15,7 @@ def _describe(tab: "Tab") -> None:
 
 
 COMMANDS = (
-    Command("file.describe", "Describe a graph…", _describe, "File", "Ctrl+Shift+N", icon="sparkles"),
+    Command(
+        "file.describe", "Describe a graph…", _describe, "File", "Ctrl+Shift+N", icon="sparkles"
+    ),
 )

@@ -19,7 +19,7 @@ from wireloom.runtime import Outcome, Run, shared_runtime
 from wireloom_editor.bridge import Inbox, on_window_thread
 from wireloom_editor.canvas.view import View
 from wireloom_editor.document import Document
-from wireloom_editor.runs.input_fields import PortFields
+from wireloom_editor.fields import make_field
 from wireloom_editor.trust.dialog import code_view
 from wireloom_editor.widgets import Label, TextArea, button, column, restyle, row, sentence
 
@@ -66,18 +66,20 @@ class Describer(QDialog):
         self._words = TextArea(2, 5)
         self._words.setAccessibleName("What you want")
         self._words.textChanged.connect(self._follow)
-        self._changing = QCheckBox("Change the open graph", checked=bool(document.root.nodes))
+        self._changing = QCheckBox("Change the open graph")
+        self._changing.setChecked(bool(document.root.nodes))
         self._changing.setAccessibleName(self._changing.text())
         self._changing.setVisible(bool(document.root.nodes))
         self._changing.toggled.connect(self._follow)
         model = document.sources.catalog.types["llm"].signature.inputs["model"]
-        self._model = PortFields([model._replace(help="")], {}, document.folder)
+        self._model = make_field(model, document.folder)
         self._model.setFixedWidth(240)
         self._go = button("Draft", self._start_or_stop, icon="sparkles")
         self._preview, self._text = QStackedWidget(), code_view("The draft as text")
-        self._preview.addWidget(Label("The draft appears here. None of it is run.", "muted"))
-        self._preview.widget(0).setAlignment(Qt.AlignmentFlag.AlignCenter)  # type: ignore[union-attr]
-        parts = QSplitter(childrenCollapsible=False)
+        empty = Label("The draft appears here. None of it is run.", "muted")
+        empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._preview.addWidget(empty)
+        parts = QSplitter(childrenCollapsible=False, handleWidth=0)
         parts.addWidget(self._preview)
         parts.addWidget(self._text)
         parts.setSizes([600, 380])
@@ -85,13 +87,12 @@ class Describer(QDialog):
         self._use = button("Accept", self._accept, "primary")
         buttons = row(self._status, button("Discard", self.reject), self._use, spacing=8)
         buttons.setStretch(0, 1)
-        side = column(self._model, row(self._changing, None, self._go))
-        asking = row(column(self._words, None), side, spacing=12)
-        asking.setStretch(0, 1)
-        layout = column(
-            Label("Describe a graph", "title"), asking, parts, buttons, margins=22, spacing=12
+        asking = row(
+            self._changing, None, Label("Model", "muted"), self._model, self._go, spacing=8
         )
-        layout.setStretch(2, 1)
+        title = Label("Describe a graph", "title")
+        layout = column(title, self._words, asking, parts, buttons, margins=22, spacing=10)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
 
     def _follow(self) -> None:
@@ -114,7 +115,7 @@ class Describer(QDialog):
         if self._run:
             return
         document, changing = self._tab.document, self._changing.isChecked()
-        model = str(self._model.changes.get("model") or "")
+        model = str(self._model.value() or "")
         folder = document.folder if changing or not document.root.nodes else Path.cwd()
         graph = document.root if changing or not document.root.nodes else Graph()
         request = Request(self._words.text(), graph, folder, model)

@@ -67,7 +67,7 @@ class Review(QDialog):
         self._listing.currentRowChanged.connect(self._show_row)
         self._chosen = Label(wrap=True)
         self._free = button("Approve this code", self._approve_code, icon="shield-check")
-        has_procs = any(one.kind == "code" and not trust.in_cage(one) for one in survey.abilities)
+        has_procs = any(one.is_proc and not trust.in_cage(one) for one in survey.abilities)
         text = _ASKING if unknown else "Nothing here waits for your approval."
         if sandboxed and not unknown:
             text = "You chose to run its Python in the sandbox."

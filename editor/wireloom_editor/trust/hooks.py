@@ -71,8 +71,8 @@ def set_up(tab: "Tab") -> None:
 
 
 def check(launch: "Launch", document: Document, decided: Callable[[bool], object]) -> None:
-    def go() -> None:
-        sandboxed = Provenance.of(document).answer == "sandboxed"
+    def go(survey: Survey) -> None:
+        sandboxed = Provenance.of(document).answer(survey) == "sandboxed"
         launch.options = replace(launch.options, sandboxed=sandboxed)
         decided(True)
 
@@ -80,11 +80,11 @@ def check(launch: "Launch", document: Document, decided: Callable[[bool], object
         from wireloom_editor.trust.dialog import Review
 
         if not unknown:
-            go()
+            go(survey)
             return
         review = Review(cast("Tab", document.parent()), survey, unknown, before_run=True)
         review.answered.connect(lambda answer: _approve(document, survey, answer))
-        review.finished.connect(lambda agreed: go() if agreed else decided(False))
+        review.finished.connect(lambda agreed: go(survey) if agreed else decided(False))
 
     def failed(reason: str) -> None:
         document.notice.emit(reason)
@@ -101,7 +101,7 @@ def _review(tab: "Tab") -> None:
     from wireloom_editor.trust.dialog import Review
 
     def surveyed(survey: Survey, unknown: list[Ability]) -> None:
-        sandboxed = Provenance.of(tab.document).answer == "sandboxed"
+        sandboxed = Provenance.of(tab.document).answer(survey) == "sandboxed"
         review = Review(tab, survey, unknown, before_run=False, sandboxed=sandboxed)
         review.answered.connect(lambda answer: _approve(tab.document, survey, answer))
 

@@ -5,6 +5,7 @@ to what it becomes, so editing a stranger's code does not make it the user's own
 """
 
 import threading
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -67,7 +68,7 @@ def _holders(plan: Plan, seen: set[Plan]) -> Iterator[Node]:
 
 
 class Provenance(QObject):
-    """`answer` says how the document's procs run. Surveys may be judged on any thread."""
+    """Surveys may be judged on any thread."""
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -89,8 +90,7 @@ class Provenance(QObject):
             document.root, document.folder, document.path, document.sources, shipped
         )
         self._root = document.root
-        self.answer: Answer = "run"
-        self._known = {_BY_HAND}
+        self._known: dict[str, Answer] = {_BY_HAND: "run"}
         self._origins: dict[str, set[str]] = {}
 
     def _follow_reload(self) -> None:
@@ -135,26 +135,33 @@ class Provenance(QObject):
                     self._hand_on(_key(old), content_digest(was))
 
     def _ancestry(self, key: str) -> Iterator[str]:
-        seen, left = {key}, [key]
+        """Nearest first."""
+        seen, left = {key}, deque([key])
         while left:
-            yield (one := left.pop())
+            yield (one := left.popleft())
             fresh = self._origins.get(one, set()) - seen
             seen |= fresh
             left += fresh
 
-    def _is_known(self, key: str) -> bool:
-        return any(one in self._known for one in self._ancestry(key))
+    def _standing(self, key: str) -> Answer | None:
+        return next((self._known[one] for one in self._ancestry(key) if one in self._known), None)
+
+    def answer(self, survey: Survey) -> Answer:
+        """How its procs run: in the sandbox, if that was the answer for any one of them."""
+        procs = [one for one in survey.abilities if one.is_proc]
+        keys = (key for one in procs for key in (_key(one.holder), *one.files))
+        return "sandboxed" if "sandboxed" in map(self._standing, keys) else "run"
 
     def _is_settled(self, ability: Ability) -> bool:
         if not ability.serious or trust.in_cage(ability):
             return True
-        if ability.kind == "code" and not ability.what and trust.by_model(ability.code):
+        if ability.is_proc and trust.by_model(ability.code):
             return True  # out of its cage, so a person has approved this very code
         key = _key(ability.holder)
         # A file that the user dropped on the canvas is one that they chose.
-        placed = ability.kind == "read" and self._is_known(_PLACED + key)
-        return (placed or self._is_known(key)) and all(
-            self._is_known(one) or trust.answer_for(one) == "run" for one in ability.files
+        placed = ability.kind == "read" and self._standing(_PLACED + key)
+        return bool(placed or self._standing(key)) and all(
+            self._standing(one) or trust.answer_for(one) == "run" for one in ability.files
         )
 
     def _judge_opened(self) -> None:
@@ -168,8 +175,8 @@ class Provenance(QObject):
 
     def _adopt(self, survey: Survey, answer: Answer) -> None:
         files = (file for ability in survey.abilities for file in ability.files)
-        self._known = {*self._known, *files, *map(_key, _holders(survey.plan, set()))}
-        self.answer = answer
+        keys = [*files, *map(_key, _holders(survey.plan, set()))]
+        self._known = self._known | dict.fromkeys(keys, answer)
 
     def unknown(self, survey: Survey) -> list[Ability]:
         """What the user has yet to be asked about."""
@@ -190,5 +197,5 @@ class Provenance(QObject):
                 trust.approve_code(code)
         unknown = self.unknown(survey)
         if not unknown and survey.serious:
-            trust.remember(survey.digest, self.answer)
+            trust.remember(survey.digest, self.answer(survey))
         return unknown

@@ -45,7 +45,7 @@ def main(args: argparse.Namespace) -> int:
     folder = origin.path.parent if origin else (target.parent if target else Path()).absolute()
     request = Request(" ".join(args.request), before, folder, args.model)
     try:
-        plan = request.draft(running._run(*request.drafter(), Options(), args).result())
+        plan = request.draft(running.watched(*request.drafter(), Options(), args).result())
     except RunStopped:
         raise KeyboardInterrupt from None
     except RunFailed as error:

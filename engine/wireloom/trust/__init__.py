@@ -1,4 +1,4 @@
-"""What a graph can do outside itself, and what a person has approved. Nothing here runs any of it."""
+"""What a graph can do outside itself, and what a person has approved. None of it is run here."""
 
 from wireloom.trust.abilities import Ability, Survey, content_digest, input_as_node
 from wireloom.trust.approvals import (

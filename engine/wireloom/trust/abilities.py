@@ -33,6 +33,15 @@ class Ability(NamedTuple):
     holder: Node
     files: tuple[str, ...] = ()
 
+    @property
+    def is_proc(self) -> bool:
+        return self.kind == "code" and not self.what
+
+    @property
+    def is_module(self) -> bool:
+        """Whether it is a file beside the graph that a proc imports."""
+        return self.kind == "code" and bool(self.what)
+
 
 def content_digest(content: Any) -> str:
     text = content if isinstance(content, str) else json.dumps(content, default=repr)
@@ -108,7 +117,7 @@ class Survey:
                     sorted(node.values.items()),
                     sorted(node.wires.items()),
                     sorted(item for item in node.keys.items() if item[0] != "file"),
-                    [one.files for one in self._of_node(plan, name) if one.what and one.code],
+                    [one.files for one in self._of_node(plan, name) if one.is_module],
                 ]
             inputs = {name: sorted(spec.items()) for name, spec in plan.graph.inputs.items()}
             whole = [sorted(one.items()) for one in (inputs, nodes, plan.graph.outputs)]
@@ -168,22 +177,22 @@ class Survey:
                     yield "read", path, "", not _is_beside(path, folder), ()
         if kind is None:
             return
-        if not kind.code and _CONNECTION in ports:
+        if _CONNECTION in kind.signature.inputs:
             name = str(node.values.get(_CONNECTION) or "")
             if name or _CONNECTION in node.wires:
                 yield _CONNECTION, "" if "{{" in name else name, "", True, ()
         if kind.needs is None and kind.effect:
             yield "program", f"the node type {node.type}", "", True, ()
+        files = (content_digest(node.keys["code"]),) if kind.code and node.keys.get("file") else ()
         for need in kind.needs(node) if kind.needs else ():
-            if need.kind == "code":
-                files = (content_digest(need.detail),) if node.keys.get("file") else ()
-                yield "code", "", need.detail, True, files
+            harmless = need.kind == "sandbox" or (
+                need.kind == "write" and _is_among_outputs(need.what)
+            )
+            # Only code with no name is a proc's, which the sandbox can hold.
+            named_code = need.kind == "code" and need.what
+            yield "program" if named_code else need.kind, *need[1:], not harmless, files
+            if need.kind == "code" and not need.what:
                 yield from self._modules(need.detail, folder)
-            elif need.kind == "read":
-                yield "read", need.what, "", not (need.what and _is_beside(need.what, folder)), ()
-            else:
-                inside = need.kind == "write" and _is_among_outputs(need.what)
-                yield *need, not inside and need.kind != "sandbox", ()
 
     def _modules(
         self, code: str, folder: Path

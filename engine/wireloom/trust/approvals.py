@@ -50,7 +50,7 @@ def is_caged(code: str) -> bool:
 
 def in_cage(ability: Ability) -> bool:
     """Only a node's own code can be: a module beside the graph runs with whatever imports it."""
-    return ability.kind == "code" and not ability.what and is_caged(ability.code)
+    return ability.is_proc and is_caged(ability.code)
 
 
 def _drafted(plan: Plan, seen: set[Plan]) -> Iterator[Plan]:
@@ -63,7 +63,7 @@ def _drafted(plan: Plan, seen: set[Plan]) -> Iterator[Plan]:
 
 
 def admit(plan: Plan) -> None:
-    """Refuse a graph that a model wrote, if it reaches outside itself and nobody has approved it."""
+    """Refuse a graph that a model wrote, if it reaches outside itself and is not approved."""
     if not (drafts := list(_drafted(plan, set()))):
         return
     survey = Survey(plan)
@@ -71,7 +71,7 @@ def admit(plan: Plan) -> None:
         return
     for draft in drafts:
         reaches = any(
-            one.serious and not (one.kind == "code" and not one.what and by_model(one.code))
+            one.serious and not (one.is_proc and by_model(one.code))
             for one in survey.abilities_of(draft)
         )
         if reaches and not answer_for(survey.digest_of(draft)):

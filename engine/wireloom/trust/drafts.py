@@ -9,18 +9,18 @@ from wireloom.trust.authorship import MODEL_KEY, marked
 
 
 def as_drafted(plan: Plan, before: Graph) -> Graph:
-    """Its new code is marked, and so is the whole if its other new parts reach outside it."""
-    graph = plan.graph
-    for name, node in graph.nodes.items():
+    """Its new Python is marked, and so is the whole if its other new parts reach outside it."""
+    graph, caged = plan.graph, set()
+    for name, node in plan.graph.nodes.items():
+        kind = plan.scope.sources.catalog.types.get(node.type)
         code, old = node.keys.get("code"), before.nodes.get(name)
-        if isinstance(code, str) and (old is None or old.keys.get("code") != code):
+        is_python = kind and kind.code and kind.code.language == "python"
+        if is_python and isinstance(code, str) and (old is None or old.keys.get("code") != code):
             graph = edits.set_key(graph, name, "code", marked(code))
+            caged.add(name)
     kept = [*before.nodes.values(), *map(input_as_node, before.inputs.values())]
     for ability in Survey(plan).abilities:
-        sandboxed = ability.kind in ("code", "package") and graph.nodes.get(ability.at) not in (
-            None,
-            plan.graph.nodes.get(ability.at),
-        )
-        if ability.serious and not sandboxed and ability.holder not in kept:
+        in_sandbox = ability.at in caged and ability.kind in ("code", "package")
+        if ability.serious and not in_sandbox and ability.holder not in kept:
             return replace(graph, keys={**graph.keys, MODEL_KEY: "model"})
     return graph

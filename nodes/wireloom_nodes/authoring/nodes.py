@@ -17,7 +17,7 @@ from wireloom_nodes.authoring.assembly import Assembly
 from wireloom_nodes.authoring.offer import installed_types, matching, reply_schema, summary
 from wireloom_nodes.authoring.steps import steps_of
 
-_CATEGORY = "Code"
+_CATEGORY = "Drafting"
 _SHOWN_FAULTS = 4
 
 

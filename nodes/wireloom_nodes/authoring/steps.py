@@ -19,7 +19,7 @@ MENTION = re.compile(r"\{\{? *([^\W\d][\w-]*(?:\.[\w-]+)*) *\}\}?")
 
 
 def main_output(node: Described) -> str:
-    """What `{id}` stands for: the output that is a list if it leads, else the text, else the first."""
+    """What `{id}` stands for: the first output, or the text if that is only a flag or status."""
     outputs = node.ports.outputs
     first = next(iter(outputs), CALL_PORT)
     if first in outputs and outputs[first].type.name in ("bool", "int"):

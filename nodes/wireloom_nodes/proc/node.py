@@ -21,7 +21,7 @@ STARTER = '''def process(text: str) -> str:
 
 def _needs(node: Node) -> Iterator[Need]:
     source = read_source(node)
-    yield Need("code", source.function, source.code)
+    yield Need("code", "", source.code)
     if source.metadata:
         import tomllib
 

@@ -127,8 +127,13 @@ class Visit:
         if peer is None:
             hint = suggest(name, known, "There are") or " Choose one of peers()."
             raise NodeError(f"there is no peer {name!r}.{hint}".removesuffix("."))
-        bounds = {key: min(me[key], peer.bound[MEMBER][key]) for key in ("max_hops", "max_calls")}  # type: ignore[literal-required]
-        member = {**peer.bound[MEMBER], **bounds, "hops": me["hops"] + 1, "errand": self._errand}
+        theirs = peer.bound[MEMBER]
+        member = theirs | {
+            "max_hops": min(me["max_hops"], theirs["max_hops"]),
+            "max_calls": min(me["max_calls"], theirs["max_calls"]),
+            "hops": me["hops"] + 1,
+            "errand": self._errand,
+        }
         hop = Call(**{**peer.fields(), "bound": {**peer.bound, MEMBER: member}})
         return (await self._step.call(hop, message_for(peer, message))).get("result")
 

@@ -1,4 +1,4 @@
-"""Finding what is wrong with an agent's source before it lives, in words that a model can act on."""
+"""Finding what is wrong with an agent's source before it lives, in words that a model can use."""
 
 import ast
 import builtins
@@ -15,7 +15,7 @@ from wireloom.graph import Node
 from wireloom.pack import Context
 from wireloom.values import Call
 from wireloom_nodes.proc.source import read_source
-from wireloom_nodes.sandbox import Guest, python_name, try_function
+from wireloom_nodes.sandbox import Guest, Service, python_name, try_function
 from wireloom_nodes.spawn.society import GIVEN, MEMBER
 
 TOOLS = "tools"
@@ -125,7 +125,7 @@ async def rehearse(run: Context, guest: Guest, inputs: Mapping[str, Any] | None)
         async def peers(alone: bool = seed % 4 == 3) -> list[str]:
             return [] if alone else ["a peer"]
 
-        services = {"peers": peers, "send": answer}
+        services: dict[str, Service] = {"peers": peers, "send": answer}
         result = await try_function(run, guest, inputs, tool, services, seed, datetime.now())
         if inputs is not None and result in (None, ""):
             raise NodeError(
