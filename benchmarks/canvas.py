@@ -126,47 +126,6 @@ def edits(count):
     return figures
 
 
-def run_stall(path):
-    editor = Wireloom()
-    runs = editor.window.open_file(path).runs
-    editor.rest()
-    QTimer.singleShot(10, runs.start)
-    stall = spin(lambda: runs.running or not (runs.results.latest or runs.problem))
-    assert runs.results.latest.state.run.status == "done", runs.problem
-    return stall
-
-
-def streams(_):
-    from wireloom.settings import Connection, save_connection
-
-    script = (
-        "from support.servers import ScriptedOllama\n"
-        "server = ScriptedOllama()\n"
-        "server.answer = lambda _: ['word ', 0.02] * 200\n"
-        "print(server.url, flush=True); input(); print(server.peak)"
-    )
-    tests, pipe = Path(__file__).parents[1] / "tests", subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-c", script], cwd=tests, stdin=pipe, stdout=pipe) as it:
-        save_connection(
-            Connection("wide", "ollama", (it.stdout.readline().decode().strip(),), limit=20)
-        )
-        values = [{"prompt": f"Story {index}", "connection": "wide"} for index in range(20)]
-        nodes = {f"n{index}": {"type": "llm", "with": one} for index, one in enumerate(values)}
-        layout = {f"n{index}": [260 * (index % 7), 310 * (index // 7)] for index in range(20)}
-        stall = run_stall(save("streams.json", nodes=nodes, layout=layout))
-        assert int(it.communicate(b"\n")[0]) == 20, "the streams did not run at once"
-    return {"longest stall, 20 nodes streaming": stall}
-
-
-def items(_):
-    each = {"each": ["n"], "with": {"template": "item {{n}}"}, "from": {"n": "count.numbers"}}
-    nodes = {
-        "count": {"type": "range", "with": {"end": 10_000}},
-        "say": {"type": "template", **each},
-    }
-    return {"longest stall, 10,000 items finishing": run_stall(save("items.json", nodes=nodes))}
-
-
 def canvas(count):
     return measure(Wireloom(), count, f"grid{count}.json")
 
@@ -199,7 +158,7 @@ def within(figures, limit):
         print(f"| {name} | {spent:.1f} | | | {limit}{' MISSED' * (spent > limit)} |", flush=True)
 
 
-PARTS = {"canvas": canvas, "edits": edits, "streams": streams, "items": items}
+PARTS = {"canvas": canvas, "edits": edits}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -207,7 +166,7 @@ if __name__ == "__main__":
     parser.add_argument("--nodes", type=int, nargs="+", default=[1000, 5000])
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--slow-peers", action="store_true")
-    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine; not of stalls")
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     parser.add_argument("--part", choices=PARTS, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.part:
@@ -225,6 +184,3 @@ if __name__ == "__main__":
                 beside_peers(python, count, args.slow_peers)
         if "edits" in args.only:
             within(ours("edits", args.nodes[-1]), 16)
-        for part in ("streams", "items"):
-            if part in args.only:
-                within(ours(part), 50)

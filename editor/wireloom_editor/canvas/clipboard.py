@@ -14,6 +14,7 @@ from wireloom_editor.canvas import adding
 from wireloom_editor.canvas.board import Board
 from wireloom_editor.document import Document
 from wireloom_editor.editing import arrange, fragments, nesting
+from wireloom_editor.pictures import arriving
 
 if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas
@@ -79,7 +80,11 @@ def paste_graph(canvas: "Canvas", graph: Graph, at: QPointF | None = None) -> No
 
 
 def paste(canvas: "Canvas") -> None:
-    paste_text(canvas, QGuiApplication.clipboard().text(), canvas.pointer.place())
+    data, at = QGuiApplication.clipboard().mimeData(), canvas.pointer.place()
+    if data is not None and (picture := arriving.picture_in(data)) is not None:
+        arriving.place(canvas, picture, at)
+    else:
+        paste_text(canvas, QGuiApplication.clipboard().text(), at)
 
 
 def duplicate(canvas: "Canvas") -> None:

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QMimeData, QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QImage, QPainter, QPen
 
 from wireloom.errors import WireloomError
 from wireloom.formats import SUFFIXES, read_graph
 from wireloom.graph import Node, Ref
+from wireloom.importing import is_importable
 from wireloom.layout import GAP_Y
 from wireloom_editor import theme
 from wireloom_editor.canvas import adding, clipboard, wiring
@@ -22,6 +23,7 @@ from wireloom_editor.canvas.painting import RADIUS, draw_box
 from wireloom_editor.canvas.wire_drag import WireDrag
 from wireloom_editor.listing import Row
 from wireloom_editor.node_search import NODE_MIME, REF_MIME
+from wireloom_editor.pictures import arriving
 
 if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas
@@ -72,6 +74,15 @@ class _TextDrop(_Drop):
         clipboard.paste_text(self.canvas, self._text, self.at)
 
 
+class _PictureDrop(_Drop):
+    def __init__(self, canvas: "Canvas", at: QPointF, picture: Path | QImage) -> None:
+        super().__init__(canvas, at)
+        self._picture = picture
+
+    def finish(self) -> None:
+        arriving.place(self.canvas, self._picture, self.at)
+
+
 class _FileDrop(_Drop):
     def __init__(self, canvas: "Canvas", at: QPointF, paths: list[Path]) -> None:
         super().__init__(canvas, at)
@@ -109,6 +120,9 @@ class _FileDrop(_Drop):
 
     def finish(self) -> None:
         canvas, path = self.canvas, self._paths[0]
+        if len(self._paths) == 1 and is_importable(path):
+            canvas.open_requested.emit(path)
+            return
         if len(self._paths) > 1 or not self._is_graph(path):
             self._add()
             return
@@ -144,6 +158,8 @@ def gesture_for(canvas: "Canvas", data: QMimeData, at: QPointF) -> Gesture | Non
         drag = WireDrag(canvas, at, wiring.hold(canvas, end))
         drag.scrolls = False
         return drag
+    if (picture := arriving.picture_in(data)) is not None:
+        return _PictureDrop(canvas, at, picture)
     if paths := [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]:
         return _FileDrop(canvas, at, paths)
     return _TextDrop(canvas, at, data.text()) if "wireloom" in data.text() else None

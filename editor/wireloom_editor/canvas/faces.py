@@ -162,7 +162,8 @@ def _outputs(described: Described, used: Collection[Ref]) -> dict[str, Socket]:
     node, results, known = described.node, described.signature.outputs, described.known
     ports, fields = [ref.port for ref in used], field_ports(described)
     idle = node.type in _DATA_NEEDS_SCHEMA and "schema" not in (*node.values, *node.wires)
-    hidden = [DATA] if idle and DATA not in ports else []
+    folded = [key for key, port in results.items() if port.hint.advanced or (idle and key == DATA)]
+    hidden = {*folded} - {*ports}
     outputs: dict[str, Socket] = {}
     for key in (*results, *ports):
         if not key or key == CALL_PORT or key in outputs or key in hidden:

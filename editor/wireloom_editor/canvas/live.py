@@ -138,7 +138,7 @@ def _result(state: NodeState, face: Face) -> Live:
     previews = [_preview(*pair) for pair in outputs[:6]]
     if previews[1:] and previews[0].text.startswith("{") and previews[1].fields:
         del previews[0]  # It is the same object, as text.
-    shown = next((one for one in previews if one.pictures), previews[0] if previews else Live())
+    shown = max(previews, key=lambda one: len(one.pictures), default=Live())
     if face.terminal and face.body and face.body.text.strip()[:_SHOWN_LETTERS] == shown.text:
         return Live()
     if not any(port in face.outputs for port, _ in shown.fields):

@@ -52,8 +52,8 @@ def lane_past(ends: Ends, obstacles: Sequence[Obstacle]) -> Lane | None:
     between = [one for one in obstacles if left <= one.box.x and one.box.right <= right]
     if not any(_hides(one.box, ends) for one in between):
         return None
-    spans = [(box.y - _ABOVE, box.y + room + _BELOW) for box, room in between]
-    levels = [y1, y2, *(y for span in spans for y in span)]
+    spans = [(box.y - _ABOVE, max(box.y + room - _BELOW, box.bottom)) for box, room in between]
+    levels = [y1, y2, *(y for top, bottom in spans for y in (top, bottom + 2 * _BELOW))]
     clear = [y for y in levels if not any(top < y < bottom for top, bottom in spans)]
     y = min(clear, key=lambda y: abs(y - y1) + abs(y - y2))
     if abs(y - y1) + abs(y - y2) - abs(y1 - y2) > _LONGEST_DETOUR:

@@ -99,6 +99,7 @@ class Scene(QGraphicsScene):
             cards = [item for item, card in self.board.cards.items() if near(card.rect)]
             self._place([*self.cards, *cards], self.board.links(), reroute=False)
         if rescaled:
+            self._style_wires(self.wires)
             for item, shown in self.cards.items():
                 shown.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
                 self._due[item] = None
@@ -273,9 +274,9 @@ class Scene(QGraphicsScene):
         broken = link.lost or (target is not None and port in target.live.faulty_ports)
         near = item in self.selected or link.source in self.selected
         hue, strong = "error" if broken else link.hue, flowing or near or broken
-        pen = QPen(blend("canvas", hue, 1 if strong else 0.62), 2)
+        pen = QPen(blend("canvas", hue, 1 if strong else 0.62), max(2, 1.1 / self.zoom))
         if link is self.marked:
-            pen = QPen(theme.colour("accent"), 4)
+            pen = QPen(theme.colour("accent"), 2 * pen.widthF())
         if flowing or broken or link.wire.control:
             pen.setDashPattern([4, 3] if flowing else [1, 2.5])
             pen.setCapStyle(Qt.PenCapStyle.RoundCap)

@@ -111,8 +111,9 @@ def choose_wire(canvas: "Canvas", output: bool) -> None:
     item, document = canvas.document.selection[0], canvas.document
     face = canvas.board.cards[item].face
     ports = list(face.outputs if output else face.inputs)
-    if not face.terminal and not output:
-        ports = list(dict.fromkeys([*ports, *document.describe(item).signature.inputs]))
+    if not face.terminal:
+        signature = document.describe(item).signature
+        ports = list(dict.fromkeys([*ports, *(signature.outputs if output else signature.inputs)]))
     ends = [End.at(item, port, output) for port in ports]
     if output and (shown := canvas.stage.cards.get(item)):
         fields = [End(item, port, True, (key,)) for port, key in shown.live.field_rows(face)]

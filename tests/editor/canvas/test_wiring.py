@@ -57,7 +57,7 @@ def test_a_wire_is_lifted_to_move_it_or_remove_it_and_esc_puts_it_back(open_canv
 
 
 def test_a_wire_goes_round_the_cards_in_its_way(open_canvas):
-    editor, hand = open_canvas()
+    _, hand = open_canvas()
     hand.drag(hand.output("a"), hand.input("c", "x"))
     hand.drag(hand.output("c"), hand.input("b", "x"))
     for name in "bc":
