@@ -32,7 +32,8 @@ def chunks(text: str, size: int, overlap: int) -> list[tuple[int, str]]:
     if overlap * 2 > size:
         raise NodeError(f"`overlap` is {overlap}, but can be at most half of `size`, {size}.")
     found = semchunk.chunk(text, size, len, memoize=False, offsets=True, overlap=overlap or None)
-    return [(start, piece) for piece, (start, _) in zip(*found, strict=True)]
+    pieces = ((end - len(one.lstrip()), one.strip()) for one, (_, end) in zip(*found, strict=True))
+    return [(start, piece) for start, piece in pieces if piece]
 
 
 def by_line(text: str, size: int, overlap: int) -> Iterator[tuple[str, str]]:

@@ -1,18 +1,20 @@
-"""A pattern for the queries that use only what exists, and have the shape that a question asks for.
+"""A pattern for queries that use only what exists, and have the shape that a question asks for.
 
-It leaves out joins, which `mending` adds. It keeps to what llama.cpp turns into a grammar: no
-backslash and no double quote, so an unusual name is spelled with underscores.
+It leaves out joins, which `mending` adds. It has no backslash and no double quote, which servers
+read in different ways, so an unusual name is spelled with underscores.
 """
 
 import re
 from collections.abc import Iterable
 
 from wireloom_nodes.sql.names import literal, words
-from wireloom_nodes.sql.writer.reading import Mention, Place, Reading, label
+from wireloom_nodes.sql.schema import value_in_sql
+from wireloom_nodes.sql.writer.reading import Mention, Place, Reading
 from wireloom_nodes.sql.writer.wording import Number
 
-_OPERATORS = ("=", ">", "<", ">=", "<=")
-_MOST_COLUMNS = 150
+_MOST_COLUMNS, _MOST_CHOICES = 150, 12
+_UNWRITABLE = re.compile(r'["\\\[\]^\n]')
+_COUNT = "COUNT[(][*][)]"
 
 
 def _exact(text: str) -> str:
@@ -27,17 +29,20 @@ def _name(name: str) -> str:
     return name if re.fullmatch(r"\w+", name) else "_".join(words(name))
 
 
-class _Grammar:
+class _Parts:
+    """Columns, totals and what to show."""
+
     def __init__(self, reading: Reading) -> None:
         self.reading, self.wording = reading, reading.wording
-        self.measures = reading.measures()
         self.dates = [place for place, one in reading.columns.items() if one.kind == "date"]
         self.plain = [
             place
             for place in reading.columns
-            if not reading.schema[place.table].is_key(place.column) or place in reading.named
-        ]
-        self.tables, self.subject_columns = reading.subject
+            if not reading.is_key(place) or place in reading.named
+        ] or list(reading.columns)
+
+    def table(self, name: str) -> str:
+        return _name(self.reading.schema[name].table)
 
     def columns(self, places: Iterable[Place]) -> str:
         """With or without their table."""
@@ -46,158 +51,206 @@ class _Grammar:
             by_table.setdefault(self.table(place.table), []).append(_name(place.column))
         return _any(f"({table}[.])?{_any(names)}" for table, names in by_table.items())
 
-    def table(self, name: str) -> str:
-        return _name(self.reading.schema[name].table)
+    def likeliest(self, places: list[Place]) -> str:
+        """Those that the question names, else those that it hints at, else all."""
+        named = [place for place in places if place in self.reading.named]
+        # "Total" is a verb of sorts in "total price", not the column `total`.
+        named = [place for place in named if words(place.column) != ["total"]] or named
+        return self.columns(named or [*filter(self.reading.hinted, places)] or places or self.plain)
 
-    def likeliest(self, places: list[Place]) -> list[Place]:
-        """Those that the question has a word of, if there are any."""
-        return [place for place in places if self.reading.hinted(place)] or places
+    def amount(self) -> str:
+        if takings := self.reading.takings():
+            return _any(" [*] ".join(self.columns([one]) for one in both) for both in takings)
+        return self.likeliest(self.reading.measures)
 
-    def aggregate(self, ranking: bool = False) -> str:
-        wording, counting = self.wording, "COUNT[(][*][)]"
-        if (
-            wording.distinct
-            and wording.counts
-            and (named := self.subject_columns or self.reading.named)
+    def total(self, ranking: bool = False) -> str:
+        reading, wording, counted = self.reading, self.wording, self.reading.subject_columns
+        if wording.distinct and wording.counts and (counted or reading.named):
+            return f"COUNT[(]DISTINCT {self.columns(counted or reading.named)}[)]"
+        if not reading.measures or (
+            wording.counts and reading.subject and not counted and not ranking
         ):
-            return f"COUNT[(]DISTINCT {self.columns(named)}[)]"
-        if not self.measures or (wording.counts and self.tables and not self.subject_columns):
-            return counting
-        measure = self.columns(self.likeliest(self.measures) if not ranking else self.measures)
+            return _COUNT
         if wording.average:
-            return f"AVG[(]{measure}[)]"
+            return f"AVG[(]{self.amount()}[)]"
         if wording.extreme and not ranking:
-            return f"{'MIN' if wording.lowest else 'MAX' if wording.highest else '(MIN|MAX)'}[(]{measure}[)]"
-        adding = f"SUM[(]{measure}[)]"
-        if set(self.subject_columns) & set(self.measures) or (wording.sums and not wording.counts):
+            end = "MIN" if wording.lowest else "MAX" if wording.highest else "(MIN|MAX)"
+            return f"{end}[(]{self.likeliest(reading.measures + self.dates)}[)]"
+        adding = f"SUM[(]{self.amount()}[)]"
+        if set(counted) & set(reading.measures) or reading.takings():
             return adding
-        if wording.counts and self.subject_columns:
-            return _any([counting, f"COUNT[(]DISTINCT {self.columns(self.subject_columns)}[)]"])
-        return _any([counting, adding])
-
-    def value_filter(self, mentions: list[Mention]) -> str:
-        options = []
-        for place in mentions[0].places:
-            values = [_exact(literal(mention.places[place])) for mention in mentions]
-            negation = "(NOT )?" * self.wording.negated
-            test = f"{'!?' * self.wording.negated}= {values[0]}"
-            if values[1:]:
-                test = f"{negation}IN [(]{', '.join(values)}[)]"
-            options.append(f"{self.columns([place])} {test}")
-        return _any(options)
-
-    def number_filter(self, number: Number) -> str:
-        def could_be(place: Place) -> bool:
-            values = self.reading.columns[place].values
-            return number.is_year == all(value in range(1000, 2200) for value in values)
-
-        fitting = [
-            place for place in self.measures if could_be(place)
-        ] + self.dates * number.is_year
-        if number.is_year and (hinted := [p for p in self.measures if p in self.reading.named]):
-            fitting = fitting if any(map(self.reading.hinted, fitting)) else fitting + hinted
-        keys = [place for place in self.reading.columns if place not in self.plain]
-        places = self.likeliest(fitting or self.measures) + keys * (
-            not number.comparison and not number.is_year
-        )
-        return f"{self.columns(places or self.plain)} {self.comparison(number)}"
-
-    def comparison(self, number: Number) -> str:
-        return f"{number.comparison or _any(_OPERATORS)} {_exact(number.spelled)}"
-
-    def absence(self) -> str:
-        options = [
-            f"{self.columns([Place(link.target, link.target_columns[0])])} NOT IN [(]SELECT "
-            f"{_name(link.columns[0])} FROM {self.table(link.table)}[)]"
-            for relation in self.reading.schema.values()
-            for link in relation.links
-            if link.target in (self.tables or self.reading.schema)
-        ]
-        empty = [place for place in self.plain if self.reading.hinted(place)]
-        if empty or not options:
-            options = [f"{self.columns(empty or self.plain)} IS NULL"] + options * (
-                len(self.reading.tables) > 1
-            )
-        return _any(options)
-
-    def where(self, numbers: list[Number]) -> str:
-        alike: dict[object, list[Mention]] = {}
-        for mention in self.reading.mentions:
-            # Two values that only one column holds are alternatives.
-            alike.setdefault(
-                next(iter(mention.places)) if len(mention.places) == 1 else mention.start, []
-            ).append(mention)
-        tests = [*map(self.value_filter, alike.values()), *map(self.number_filter, numbers)]
-        if self.wording.negated and not tests:
-            tests.append(self.absence())
-        if self.wording.has(r"(than|above|below|over|under)( the)? average"):
-            measure = self.columns(self.likeliest(self.measures))
-            tests.append(f"{measure} [<>] [(]SELECT AVG[(]{measure}[)] FROM {self.source([])}[)]")
-        return f" WHERE {' AND '.join(tests)}" if tests else ""
-
-    def source(self, tables: list[str]) -> str:
-        return _any(map(self.table, tables or self.reading.schema))
+        if wording.counts and counted and not ranking:
+            return _any([_COUNT, f"COUNT[(]DISTINCT {self.columns(counted)}[)]"])
+        return adding if wording.sums and not wording.counts else _any([_COUNT, adding])
 
     def things(self) -> str:
         """The columns that answer "which" or "what"."""
         reading = self.reading
-        named = [
-            Place(name, one.name) for name in self.tables if (one := label(reading.schema[name]))
-        ]
-        if self.subject_columns or named:
-            first = self.subject_columns or named
+        given = [place for one in reading.mentions if len(one.places) == 1 for place in one.places]
+        free = [place for place in self.plain if place not in given] or self.plain
+        labels = [place for place in free if reading.is_label(place)]
+        first = reading.subject_columns or [one for one in labels if one.table == reading.subject]
+        if first:
             rest = [place for place in reading.named if place not in first]
             return self.columns(first) + (f"(, {self.columns(rest)}){{0,3}}" if rest else "")
-        filtered = [p for one in reading.mentions if len(one.places) == 1 for p in one.places]
-        free = [place for place in self.plain if place not in filtered] or self.plain
-        if self.wording.has("who"):
-            free = [
-                place
-                for place in free
-                if reading.columns[place] is label(reading.schema[place.table])
-            ] or free
-        return f"{self.columns(free)}(, {self.columns(free)}){{0,2}}"
+        opening = self.columns(labels if labels and self.wording.has("^who") else free)
+        return f"{opening}(, {self.columns(free)}){{0,2}}"
 
-    def query(self) -> str:
-        reading, wording = self.reading, self.wording
+
+class _Filters(_Parts):
+    def value(self, mentions: list[Mention]) -> str:
+        options, negated = [], self.wording.negated
+        for place in mentions[0].places:
+            values = [_exact(literal(mention.places[place])) for mention in mentions]
+            one, many = f"{'!?' * negated}= {values[0]}", f"IN [(]{', '.join(values)}[)]"
+            test = f"{'(NOT )?' * negated}{many}" if values[1:] else one
+            options.append(f"{self.columns([place])} {test}")
+        return _any(options)
+
+    def comparison(self, number: Number) -> str:
+        return f"{number.comparison or '(=|>|<|>=|<=)'} {_exact(number.spelled)}"
+
+    def number(self, number: Number) -> str:
+        reading = self.reading
+        years = [
+            place
+            for place in reading.measures
+            if all(value in range(1000, 2200) for value in reading.columns[place].values)
+        ]
+        amounts = [place for place in reading.measures if place not in years]
+        if number.is_year:
+            fitting = years + self.dates + [one for one in amounts if self.compares(one, number)]
+            test = f"{number.comparison or '='} {number.spelled}"
+        else:
+            keys = [] if number.comparison else [*filter(reading.is_key, reading.columns)]
+            fitting, test = amounts + keys, self.comparison(number)
+        return f"{self.likeliest(fitting or reading.measures)} {test}"
+
+    def compares(self, place: Place, number: Number) -> bool:
+        """Whether a number that looks like a year may be an amount in this column."""
+        dated = self.wording.has(f"(in|of|since|before|after|during|until) {number.spelled}")
+        return not dated and self.reading.hinted(place)
+
+    def absence(self) -> str:
+        reading = self.reading
+        unmatched = [
+            f"{self.columns([Place(link.target, link.target_columns[0])])} NOT IN [(]SELECT "
+            f"{_name(link.columns[0])} FROM {self.table(link.table)}[)]"
+            for relation in reading.schema.values()
+            for link in relation.links
+            if reading.subject in (link.target, None)
+        ]
+        hinted = [place for place in self.plain if reading.hinted(place)]
+        if unmatched and not hinted:
+            return _any(unmatched)
+        return _any(
+            [
+                f"{self.columns(hinted or self.plain)} IS NULL",
+                *unmatched * (len(reading.tables) > 1),
+            ]
+        )
+
+    def choices(self) -> list[str]:
+        """Each value of each column that has only a few."""
+        return [
+            f"{self.columns([place])} = {_any(_exact(value_in_sql(one)) for one in column.values)}"
+            for place in self.plain
+            if 0 < len((column := self.reading.columns[place]).values) <= _MOST_CHOICES
+            and not column.unique
+            and (column.kind == "text" or set(column.values) <= {0, 1})
+            and not _UNWRITABLE.search("".join(map(str, column.values)))
+        ]
+
+    def where(self, numbers: list[Number]) -> str:
+        reading = self.reading
+        alike: dict[object, list[Mention]] = {}
+        for one in reading.mentions:  # two values that just one column holds are alternatives
+            alike.setdefault(one.start if len(one.places) > 1 else tuple(one.places), []).append(
+                one
+            )
+        tests = [*map(self.value, alike.values()), *map(self.number, numbers)]
+        if self.wording.negated and not tests:
+            tests.append(self.absence())
+        elif reading.qualifiers and (choices := self.choices()):
+            tests.append(_any(choices))
+        if self.wording.against_average:
+            measure, table = self.likeliest(reading.measures), _any(map(self.table, reading.schema))
+            tests.append(f"{measure} [<>] [(]SELECT AVG[(]{measure}[)] FROM {table}[)]")
+        return f" WHERE {' AND '.join(tests)}" if tests else ""
+
+
+class _Query(_Filters):
+    def __init__(self, reading: Reading) -> None:
+        super().__init__(reading)
         # Any other table that the query turns out to need is joined to this one.
-        source = f" FROM {self.source(self.tables[-1:] or reading.tables)}"
-        rest = source + self.where(wording.numbers)
-        compared = wording.has(r"(than|above|below|over|under)( the)? average")
-        adds_up = wording.counts or wording.sums or (wording.average and not compared)
-        if reading.groups and (adds_up or wording.extreme):
-            group = self.columns(reading.groups)
-            return f"{group}, {self.aggregate()}{rest} GROUP BY {group}"
-        if wording.extreme:
-            sure = {wording.descending(["age"]), wording.descending([])} - {None}
-            direction = _any("DESC" if down else "ASC" for down in sure or (True, False))
-            by = f" ORDER BY {self.columns(self.likeliest(self.measures + self.dates) or self.plain)}"
-            grouped = f" GROUP BY {self.columns(reading.columns)} ORDER BY {self.aggregate(True)}"
-            ranked = (
-                f"{self.things()}{rest}{_any([by, grouped])} {direction} LIMIT {wording.limit or 1}"
+        tables = [reading.subject] if reading.subject else reading.tables or list(reading.schema)
+        self.source = f" FROM {_any(map(self.table, tables))}"
+        self.rest = self.source + self.where(self.wording.numbers)
+        self.grouped = f" GROUP BY {self.columns(reading.columns)}"
+
+    def for_each(self) -> str:
+        if self.reading.groups:
+            group = self.columns(self.reading.groups)
+            return f"{group}, {self.total()}{self.rest} GROUP BY {group}"
+        digits = 7 if self.wording.period == "month" else 4
+        start = f"SUBSTR[(]CAST[(]{self.likeliest(self.dates)} AS TEXT[)], 1, {digits}[)]"
+        return f"{start} AS {self.wording.period}, {self.total()}{self.rest} GROUP BY 1"
+
+    def end(self, column: str) -> str:
+        descending = self.wording.descending(words(column))
+        return "(ASC|DESC)" if descending is None else "DESC" if descending else "ASC"
+
+    def ranking(self) -> str:
+        reading, wording = self.reading, self.wording
+        amounts = reading.measures + self.dates
+        hinted = [*filter(reading.hinted, amounts)]
+        by_column = [
+            f" ORDER BY {self.columns([one])} {self.end(one.column)}" for one in hinted or amounts
+        ]
+        by_total = [f"{self.grouped} ORDER BY {self.total(ranking=True)} {self.end('')}"]
+        if reading.takings() or wording.sums:
+            by_column = []
+        elif hinted and not wording.has(
+            "most(?! (expensive|recent))|least|fewest|best|top|average"
+        ):
+            by_total *= bool(
+                reading.subject_columns or reading.subject not in (None, hinted[0].table)
             )
-            return (
-                ranked
-                if wording.names_things or wording.limit
-                else _any([ranked, self.aggregate() + rest])
-            )
-        if adds_up and not wording.names_things:
-            return self.aggregate() + rest
-        options = [self.things() + rest]
-        if wording.numbers and wording.numbers[-1].comparison and len(reading.tables) > 1:
+        ranked = (
+            f"{self.things()}{self.rest}{_any(by_column + by_total)} LIMIT {wording.limit or 1}"
+        )
+        asks_which = wording.names_things or wording.limit
+        return ranked if asks_which else _any([ranked, self.total() + self.rest])
+
+    def listing(self) -> str:
+        wording, options = self.wording, [self.things() + self.rest]
+        if wording.numbers and wording.numbers[-1].comparison and len(self.reading.tables) > 1:
             *others, last = wording.numbers
-            having = f" HAVING {self.aggregate(True)} {self.comparison(last)}"
-            grouped = f"{self.where(others)} GROUP BY {self.columns(reading.columns)}{having}"
-            options.append(self.things() + source + grouped)
+            having = f"{self.grouped} HAVING {self.total(ranking=True)} {self.comparison(last)}"
+            options.append(f"{self.things()}{self.source}{self.where(others)}{having}")
         if not wording.names_things:
-            options.append(self.aggregate() + rest)
+            options.append(self.total() + self.rest)
         order = f" ORDER BY {self.columns(self.plain)}( DESC)?" * wording.sorted
         return "DISTINCT " * wording.distinct + _any(options) + order
 
+    def whole(self) -> str:
+        wording = self.wording
+        adds_up = wording.counts or wording.sums or bool(self.reading.takings())
+        adds_up |= wording.average and not wording.against_average
+        has_groups = self.reading.groups or (wording.period and self.dates)
+        if has_groups and (adds_up or wording.extreme):
+            return self.for_each()
+        if wording.extreme:
+            return self.ranking()
+        return self.total() + self.rest if adds_up and not wording.names_things else self.listing()
+
 
 def pattern(reading: Reading) -> str | None:
-    """None if the question's words are not understood, or a pattern cannot hold its values."""
+    """None if the question has something that no such pattern can hold."""
+    wording = reading.wording
     values = "".join(value for one in reading.mentions for value in one.places.values())
-    if not reading.wording.english or len(reading.columns) > _MOST_COLUMNS:
+    strange = set(map(str.casefold, reading.strangers)) - set(reading.qualifiers)
+    beyond = wording.dated or wording.computes or wording.matches or strange
+    if beyond or not wording.english or len(reading.columns) > _MOST_COLUMNS:
         return None
-    return None if re.search(r'["\\\[\]^\n]', values) else f"^SELECT {_Grammar(reading).query()}$"
+    return None if _UNWRITABLE.search(values) else f"^SELECT {_Query(reading).whole()}$"

@@ -119,7 +119,7 @@ class _Select:
                 and wanted == ["nam"]
                 and place.table == (said or next(iter(self.sources.values())))
             ):
-                likeness = -0.5 + 1
+                likeness = 0.5
             elif (
                 _nearest(written.name, [place.column])
                 or set(wanted) < set(ours)
@@ -271,10 +271,29 @@ class _Select:
         if group := self.select.args.get("group"):
             # Only SQLite lets a column that is not grouped stand beside those that are.
             bare = [one.unalias() for one in self.select.selects if place_of(one.unalias())]
-            group.set(
-                "expressions",
-                [*group.expressions, *(one.copy() for one in bare if one not in group.expressions)],
-            )
+            if not any(isinstance(one, exp.Literal) for one in group.expressions):
+                ungrouped = [one.copy() for one in bare if one not in group.expressions]
+                group.set("expressions", [*group.expressions, *ungrouped])
+        elif not self.select.parent_select:
+            self.count_once()
+
+    def count_once(self) -> None:
+        """Customers joined to their orders are still to be counted, or listed, once each."""
+        reading, subject = self.reading, self.reading.subject
+        present = {one.name for one in own(self.select, exp.Table)}
+        joined = [one for one in self.schema.values() if one.table in present]
+        repeated = any(link.target == subject for one in joined for link in one.links)
+        if not subject or not repeated or reading.subject_columns or len(joined) < 2:
+            return
+        key, (first, *others) = self.schema[subject].key, self.select.selects
+        total, shown = first.unalias(), [place_of(one.unalias()) for one in self.select.selects]
+        if isinstance(total, exp.Count) and not others and not total.find(exp.Distinct):
+            if len(key) == 1 and self.schema[subject].table in present:
+                total.set("this", exp.Distinct(expressions=[self.column(Place(subject, key[0]))]))
+                self.changed = True
+        elif all(one and one.table == subject for one in shown) and not self.select.find(exp.Order):
+            self.changed |= not self.select.args.get("distinct")
+            self.select.set("distinct", exp.Distinct())
 
 
 def mend(tree: exp.Query, reading: Reading, dialect: str, also: list[str]) -> bool:

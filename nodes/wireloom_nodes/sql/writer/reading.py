@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wireloom_nodes.sql.choosing import joins
 from wireloom_nodes.sql.names import stem, stems
 from wireloom_nodes.sql.schema import Column, Relation, Schema
-from wireloom_nodes.sql.writer.wording import Wording
+from wireloom_nodes.sql.writer.wording import MONEY, PRICES, QUANTITIES, Wording
 
 _SMALL_WORDS = {
     *("a", "an", "the", "all", "any", "and", "or", "not", "no", "yes", "none", "in", "on", "at"),
@@ -15,6 +15,21 @@ _SMALL_WORDS = {
     *("how", "who", "what", "which", "many", "much", "most", "more", "each", "per", "has", "have"),
     *("total", "average", "count", "number", "list", "show", "top", "other", "than", "with"),
 }
+_PHRASE_END = re.compile(
+    r"\b(?:of the|do|does|did|ha[sve]+|are|is|was|were|in|by|from|with|for|per|that)\b"
+    r"|[,?]|(?<=\w\w[^su]s) "
+)
+_SUBJECT = re.compile(
+    r"\b(?:how many|number of|count(?: the| all)?|which(?: of the)?|top \w+"
+    r"|(?:list|name|show)(?: me)?(?: all)?(?: the)?) (.*)"
+)
+_NO_FILTER = re.compile(
+    r"\w*(est|ly|ing)|\d+|different|distinct|unique|our|there|those|these|least|best|many|first|"
+    r"expensive|popular|common|recent|individual|registered|placed|made|listed|available|name|"
+    r"two|three|four|five|six|seven|eight|nine|ten|every|no|any|their|its"
+)
+_BEFORE_ADJECTIVE = ("many", "which", "the", "all", "of", "from", "for", "list", "by")
+_WORD = re.compile(r"[^\W_]+")
 _LABELS = ("nam", "titl", "label", "subject")
 
 
@@ -49,112 +64,137 @@ class Reading:
     def __init__(self, question: str, schema: Schema, quoted: dict[Place, list[str]]) -> None:
         self.question, self.schema, self.joins = question, schema, joins(schema)
         self.columns = dict(places(schema))
+        self._vocabulary = {word for place in self.columns for word in stems(" ".join(place))}
         self.mentions = self._mentions(quoted)
         rest = question
         for start, end, _ in self.mentions:
             rest = rest[:start] + "_" * (end - start) + rest[end:]
-        self.wording = Wording(rest.casefold())
-        self.stems = stems(rest)
+        self.wording, self.stems = Wording(rest.casefold()), stems(rest)
         self.tables = self._tables()
         self.named = [place for place in self.columns if self._names(place)]
-        self.subject = self._subject()
+        self.measures = [
+            place
+            for place, column in self.columns.items()
+            if column.kind == "number" and not self.is_key(place)
+        ]
+        subject = _SUBJECT.search(self.wording.text)
+        # What is counted or asked for: `books` in "how many old books" and in "which books".
+        self.subject, self.subject_columns = self._meant(subject[1] if subject else "")
         self.groups = self._groups()
+        self.strangers = self._strangers(rest)
+        self.qualifiers = self._qualifiers()
 
-    def _mentions(self, quoted: dict[Place, list[str]]) -> list[Mention]:
-        tokens = list(re.finditer(r"[^\W_]+", self.question))
-        asked = [stem(token[0].casefold()) for token in tokens]
-        ours = {word for place in self.columns for word in stems(" ".join(place))}
-        spans: dict[tuple[int, int], dict[Place, str]] = {}
-        for place in self.columns:
-            values = quoted.get(place, [])
-            for value in map(str, values):
-                parts = re.findall(r"[^\W_]+", value.casefold())
-                wanted = list(map(stem, parts))
-                for at in (at for at, word in enumerate(asked) if wanted[:1] == [word]):
-                    if asked[at : at + len(wanted)] != wanted:
-                        continue
-                    start, end = tokens[at].start(), tokens[at + len(wanted) - 1].end()
-                    written = self.question[start:end]
-                    common = written.casefold() in _SMALL_WORDS or len(written) < 3
-                    # As a code, such as US or grade A, it is written just so.
-                    coded = written == value and value.isupper() and at > 0
-                    is_name = len(wanted) == 1 and wanted[0] in ours and written != value
-                    if coded or not (common or is_name or written.isdigit()):
-                        known = spans.setdefault((start, end), {})
-                        known[place] = value if written == value else known.get(place, value)
-        longest = (
-            span
-            for span in sorted(spans)
-            if not any(
-                other != span and other[0] <= span[0] < span[1] <= other[1] for other in spans
-            )
-        )
-        return [Mention(*span, spans[span]) for span in longest]
+    def is_key(self, place: Place) -> bool:
+        return self.schema[place.table].is_key(place.column)
 
-    def _position(self, wanted: list[str]) -> int | None:
-        runs = (at for at in range(len(self.stems)) if self.stems[at : at + len(wanted)] == wanted)
-        return next(runs, None) if wanted else None
-
-    def _tables(self) -> list[str]:
-        found = {name: self._position(stems(one.table)) for name, one in self.schema.items()}
-        sorting = self.wording.has("order(ed)? by|in .*order") and self.stems.count("order") == 1
-        named = [n for n, at in found.items() if at is not None]
-        named = [n for n in named if not (sorting and stems(self.schema[n].table) == ["order"])]
-        return sorted(named, key=lambda name: found[name] or 0)
+    def is_label(self, place: Place) -> bool:
+        return self.columns[place] is label(self.schema[place.table])
 
     def own_stems(self, place: Place) -> set[str]:
         own = set(stems(place.column))
         return own - set(stems(place.table)) or own
 
-    def _names(self, place: Place) -> bool:
-        is_key = self.schema[place.table].is_key(place.column)
-        own = self.own_stems(place)
-        return bool(own) and own <= set(self.stems) and (not is_key or "id" in self.stems)
-
     def hinted(self, place: Place) -> bool:
-        """Whether the question has any word of the column's name."""
-        return bool(self.own_stems(place) & set(self.stems))
+        """Whether the question has a word of the column's name, or one of the same sense."""
+        return bool(self.own_stems(place) & {*self.stems, *self.wording.senses})
 
-    def _meant(self, phrase: str) -> tuple[list[str], list[Place]]:
-        """The tables and columns that the first words of a phrase name."""
-        said = stems(
-            re.split(
-                r"\b(?:of the|do|does|did|ha[sve]+|are|is|w[ea][rs]e?|in|by|from|with|for|per|that)\b|[,?]",
-                phrase,
-            )[0]
-        )[:3]
-        tables = [name for name in self.tables if set(stems(self.schema[name].table)) <= set(said)]
-        return tables, [place for place in self.named if self.own_stems(place) <= set(said)]
+    def with_stems(self, wanted: set[str]) -> list[Place]:
+        return [place for place in self.measures if wanted & set(stems(place.column))]
 
-    def _subject(self) -> tuple[list[str], list[Place]]:
-        """What is counted or asked for: `books` in "how many old books" and in "which books"."""
-        opening = r"\b(?:how many|number of|count(?: the| all)?|which|(?:list|name|show)(?: me)?(?: all)?(?: the)?) (.*)"
-        found = re.search(opening, self.wording.text)
-        return self._meant(found[1]) if found else ([], [])
+    def takings(self) -> list[tuple[Place, ...]]:
+        """For a question about money taken or spent: a column that holds it, or two to multiply."""
+        prices, quantities = self.with_stems(PRICES), self.with_stems(QUANTITIES)
+        amounts = [(place,) for place in self.with_stems(MONEY) if place not in prices + quantities]
+        products = [(quantity, price) for quantity in quantities for price in prices]
+        return [*(amounts or products)] if self.wording.takings else []
+
+    def _mentions(self, quoted: dict[Place, list[str]]) -> list[Mention]:
+        tokens = list(_WORD.finditer(self.question))
+        asked = [stem(token[0].casefold()) for token in tokens]
+        spans: dict[tuple[int, int], dict[Place, str]] = {}
+        for place, value in ((place, one) for place, held in quoted.items() for one in held):
+            wanted = list(map(stem, _WORD.findall(value.casefold())))
+            for at in range(len(asked)):
+                if wanted and asked[at : at + len(wanted)] == wanted:
+                    start, end = tokens[at].start(), tokens[at + len(wanted) - 1].end()
+                    written = self.question[start:end]
+                    # A code, such as US or grade A, counts only if it is written just so.
+                    if (written == value and value.isupper() and at) or self._is_telling(written):
+                        known = spans.setdefault((start, end), {})
+                        known[place] = value if written == value else known.get(place, value)
+        return [
+            Mention(*span, spans[span])
+            for span in sorted(spans)
+            if not any(one != span and one[0] <= span[0] < span[1] <= one[1] for one in spans)
+        ]
+
+    def _is_telling(self, word: str) -> bool:
+        plain = word.casefold()
+        common = plain in _SMALL_WORDS or stem(plain) in self._vocabulary or word.isdigit()
+        return not common and (len(word) > 2 or not word.isascii())
+
+    def _tables(self) -> list[str]:
+        """Those that it names, in its order."""
+        said = stems(re.sub(r"\border(ed)? by|(ing|al) order\b", "", self.wording.text))
+        found = {
+            name: at
+            for name, relation in self.schema.items()
+            for at in reversed(range(len(said)))
+            if said[at : at + len(wanted := stems(relation.table))] == wanted and wanted
+        }
+        return sorted(found, key=found.__getitem__)
+
+    def _names(self, place: Place) -> bool:
+        own = self.own_stems(place)
+        return bool(own) and own <= set(self.stems) and (not self.is_key(place) or "id" in own)
+
+    def _meant(self, phrase: str) -> tuple[str | None, list[Place]]:
+        """The table and the columns that the first words of a phrase name."""
+        words = _PHRASE_END.split(phrase)[0].split()[:3]
+        words = [word for at, word in enumerate(words) if not (at and word.endswith("ed"))]
+        said = set(stems(" ".join(words)))
+        tables = [name for name in self.tables if set(stems(self.schema[name].table)) <= said]
+        columns = [place for place in self.named if self.own_stems(place) <= said]
+        columns = [place for place in columns if place.table in tables] or columns
+        return (tables[-1] if tables else None), columns
 
     def _groups(self) -> list[Place]:
         """The columns of which each value may be meant to get a row."""
         wording = self.wording
         by = "" if wording.sorted or wording.extreme else "|by"
-        for found in re.finditer(rf"\b(?:each|per|every{by}) (?=(.*))", wording.text):
-            tables, columns = self._meant(found[1])
-            columns = [
-                place for place in columns if self.columns[place].kind != "number" or wording.each
-            ]
-            if (
-                columns
-                or (tables and not found[0].startswith("by"))
-                or (tables and "_" not in found[1] and len(found[1].split()) == 1)
-            ):
-                return columns or [
-                    Place(name, one.name) for name in tables if (one := label(self.schema[name]))
+        for found in re.finditer(rf"\b(each|per|every{by}) (?=(.*))", wording.text):
+            table, columns = self._meant(found[2])
+            if found[1] == "by":  # unlike "by Irish authors" and "by price"
+                table = table if len(found[2].split()) == 1 else None
+                columns = [
+                    one for one in columns if one not in self.measures and "_" not in found[2]
                 ]
+            if columns:
+                return columns
+            if table and (name := label(self.schema[table])):
+                return [Place(table, name.name)]
         return []
 
-    def measures(self) -> list[Place]:
-        """The columns that it makes sense to add up or compare."""
+    def _strangers(self, rest: str) -> list[str]:
+        """Proper names that the database does not hold as they are written."""
+        found = re.findall(r"(?<=[^.?!:] )[^\W\d_]{2,}", rest)
+        known = self.wording.dated or sum(word[0].isupper() for word in found) * 2 > len(found) > 4
         return [
-            place
-            for place, column in self.columns.items()
-            if column.kind == "number" and not self.schema[place.table].is_key(place.column)
+            word for word in found if word[0].isupper() and self._is_telling(word) and not known
         ]
+
+    def _qualifiers(self) -> list[str]:
+        """Words that call for a filter but are no value: `active` in "active users"."""
+        words = re.findall(r"\w+", self.wording.text)
+        nouns = {word for name in self.tables for word in stems(self.schema[name].table)}
+        found = [
+            words[at]
+            for at in range(1, len(words))
+            if (
+                stem("".join(words[at + 1 : at + 2])) in nouns
+                and words[at - 1] in _BEFORE_ADJECTIVE
+            )
+            or (at == len(words) - 1 and words[at - 1] in ("are", "were") and self.tables)
+        ]
+        found = [word for word in found if "_" not in word and not _NO_FILTER.fullmatch(word)]
+        return [word for word in found if self._is_telling(word)]

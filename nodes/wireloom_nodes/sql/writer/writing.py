@@ -136,11 +136,11 @@ def _best(candidates: list[Candidate]) -> tuple[Candidate, int]:
 
 
 def _holds_next(turn: int, candidates: list[Candidate]) -> bool:
-    """Free and held tries alternate, but the only kind that has done well gets to confirm it."""
+    """Free and held tries alternate, but the kind that has done well gets to confirm it."""
     sound = [one for one in candidates if not one.doubts]
-    if sound and sound[0].elaborate:
-        return False
-    return bool(turn % 2 or (sound and all(one.held for one in sound)))
+    if free := [one for one in sound if not one.held]:
+        return turn == 1 and not free[0].elaborate
+    return bool(turn % 2 or sound)
 
 
 async def write_query(
