@@ -113,11 +113,11 @@ def test_must_call_holds_for_a_model_with_no_tool_support(ollama):
 
 def test_a_model_with_no_tool_support_chooses_from_a_list(ollama):
     choose = ['{"choice": "clock"}', '{"choice": "lookup"}', '{"city": "Oslo"}']
-    ollama.say(*choose, '{"choice": "answer"}', "Done.")
+    ollama.say(*choose, '{"choice": "none"}', "Done.")
     outputs = run(with_tools({"lookup": LOOKUP, "clock": CLOCK}))
     results = [one["content"] for one in outputs["messages"] if one["role"] == "tool"]
     assert (results, outputs["text"]) == (["noon", "Oslo is 5 km away"], "Done.")
-    assert held_to(ollama.chats[0])["properties"]["choice"]["enum"] == ["lookup", "clock", "answer"]
+    assert held_to(ollama.chats[0])["properties"]["choice"]["enum"] == ["lookup", "clock", "none"]
 
 
 @pytest.mark.parametrize("how", ["refuses", "drops"])
@@ -134,7 +134,7 @@ def test_an_openai_server_without_tools_is_noticed(openai, how):
 
 
 def test_another_tool_does_not_meet_must_call(server):
-    server.say([Calling("clock", {})], "Noon.", '{"choice": "answer"}', '{"city": "Oslo"}')
+    server.say([Calling("clock", {})], "Noon.", '{"choice": "none"}', '{"city": "Oslo"}')
     graph = with_tools({"lookup": LOOKUP, "clock": CLOCK}, must_call="lookup")
     graph["nodes"]["ask"]["with"]["answer_with_result"] = True
     assert run(graph)["text"] == "Oslo is 5 km away"
@@ -205,7 +205,7 @@ def test_a_call_written_as_text_is_recovered(server, written):
     ],
 )
 def test_a_broken_or_dropped_call_is_asked_for_again(server, broken):
-    server.say(broken, '{"choice": "lookup"}', '{"city": "Oslo"}', '{"choice": "answer"}', "There.")
+    server.say(broken, '{"choice": "lookup"}', '{"city": "Oslo"}', '{"choice": "none"}', "There.")
     assert (run(with_tools())["text"], made()) == ("There.", ["Oslo"])
 
 

@@ -94,6 +94,8 @@ def with_tools_as_text(question: Question) -> Question:
             arguments |= {call["id"]: to_text(call["arguments"]) for call in calls}
         else:
             messages.append(message)
+    if question.messages[-1]["role"] == "tool" and not question.schema:
+        messages[-1]["content"] += "\n\nUse that to give your answer."
     return question._replace(messages=messages)
 
 

@@ -9,7 +9,7 @@ from wireloom.pack import Context
 from wireloom.schemas import Schema, inlined, object_of, rewritten
 from wireloom.signature import input_port, json_schema
 from wireloom.values import Call, Table, to_json, to_text
-from wireloom_nodes.llm.structured import notes, sketch
+from wireloom_nodes.llm.structured import notes
 
 RESULT_CHARACTERS = 24_000
 """How much of a result a model is shown. The whole of it is still the node's output."""
@@ -34,10 +34,6 @@ class Tool(NamedTuple):
         parameters = {"type": "object", "properties": {}, **inlined(self.parameters)}
         parameters = rewritten(parameters, in_words)
         return {"name": self.name, "description": self.call.help, "parameters": parameters}
-
-    def in_words(self) -> str:
-        takes = sketch(self.parameters) if self.parameters.get("properties") else "nothing"
-        return f"- {self.name}: {' '.join(self.call.help.split())} It takes {takes}"
 
     async def use(self, run: Context, arguments: Any) -> str:
         """Raises CallFailed."""

@@ -117,11 +117,18 @@ class ToolLoop:
     async def _choose(self, only_due: bool) -> Tool | None:
         if only_due or (self._all_required and not self._due):
             return self._tools[self._due[0]] if self._due else None
-        done = unused("answer", self._tools)
-        listing = "\n".join(tool.in_words() for tool in self._offered.values())
-        task = _user(f'Choose the tool to use next, or "{done}" if you can answer now.')
+        done = unused("none", self._tools)
+        lines = [
+            f"- {name}: {' '.join(tool.call.help.split())}" for name, tool in self._offered.items()
+        ]
+        listing = "\n".join(["You have these tools:", *lines, f"- {done}: No tool is needed."])
+        task = (
+            "Which tool does this still need, or none?"
+            if self.added
+            else "Which tool does this need?"
+        )
         choice = await self._asker.choose(
-            [*self._messages, task], [*self._offered, done], f"You have these tools:\n{listing}"
+            [*self._messages, _user(task)], [*self._offered, done], listing
         )
         return self._tools[choice] if choice != done else await self._choose(only_due=True)
 
