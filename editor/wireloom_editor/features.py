@@ -6,6 +6,7 @@ a feature may use any part of the editor, and costs nothing at start-up until it
 
 import functools
 import pkgutil
+from collections.abc import Callable
 from typing import Any
 
 COMMANDS: tuple[str, ...] = (
@@ -13,6 +14,8 @@ COMMANDS: tuple[str, ...] = (
     "describe:COMMANDS",
     "trust.hooks:COMMANDS",
     "importing:COMMANDS",
+    "batch:COMMANDS",
+    "cases:COMMANDS",
     "pictures.hooks:COMMANDS",
 )
 TAB_SETUPS: tuple[str, ...] = (
@@ -33,6 +36,7 @@ CHECKS: tuple[str, ...] = (
 PANES: tuple[str, ...] = (
     # Each a `panels.run.extra.RunPane`, for a further tab of the run panel.
     "society.pane:AgentsPane",
+    "cases.pane:CasesPane",
     "conversation.pane:TranscriptPane",
     "pictures.pane:PicturesPane",
 )
@@ -49,6 +53,11 @@ VIEWERS: tuple[str, ...] = (
     # Each a `viewers.base.Mode`, which comes first for the values that it suits.
     "conversation.view:MODE",
 )
+
+
+def later(entry: str) -> Callable[..., Any]:
+    """A function whose module is imported when it is first called."""
+    return lambda *arguments: load((entry,))[0](*arguments)
 
 
 @functools.cache

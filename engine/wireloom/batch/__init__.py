@@ -2,5 +2,6 @@
 
 from wireloom.batch.batch import OUTPUT_SUFFIXES, Batch, BatchOptions, GraphChanged
 from wireloom.batch.columns import match_columns
+from wireloom.batch.output import NOT_RUN
 
-__all__ = ["OUTPUT_SUFFIXES", "Batch", "BatchOptions", "GraphChanged", "match_columns"]
+__all__ = ["NOT_RUN", "OUTPUT_SUFFIXES", "Batch", "BatchOptions", "GraphChanged", "match_columns"]

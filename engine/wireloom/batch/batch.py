@@ -58,7 +58,6 @@ class BatchOptions:
     restart: bool = False
     edited: bool = False
     fresh: bool = False
-    sandboxed: bool = False
     cluster: str = ""
 
 
@@ -155,10 +154,10 @@ class Batch:
     def stop(self) -> None:
         self._stop.set()
 
-    def run(self, runtime: Runtime) -> None:
+    def run(self, runtime: Runtime, *, sandboxed: bool = False) -> None:
         """Run the rows that are left, until they are done or `stop` is called."""
         ours = self._options
-        options = Options(out=ours.out.absolute(), fresh=ours.fresh, sandboxed=ours.sandboxed)
+        options = Options(out=ours.out.absolute(), fresh=ours.fresh, sandboxed=sandboxed)
         work = Work(
             self._plan, options, ours.jobs, self._progress, self.total - self.done,
             self._pending(), self._finish, self._wait_for, self._stop,

@@ -67,7 +67,7 @@ def _open(args: argparse.Namespace) -> Batch:
         raise WireloomError('--column takes INPUT=HEADER, as in --column topic="Product name".')
     if args.cluster:
         require("cluster", "--cluster", "distributed")
-    passed_on = ("out", "jobs", "restart", "edited", "fresh", "sandboxed", "cluster")
+    passed_on = ("out", "jobs", "restart", "edited", "fresh", "cluster")
     options = BatchOptions(
         fixed=read_inputs(args.inputs, plan),
         columns=dict(pair.split("=", 1) for pair in args.column),
@@ -131,13 +131,13 @@ def _lines(batch: Batch) -> Iterator[Callable[[], None]]:
     yield show
 
 
-def _run(batch: Batch, quiet: bool) -> None:
+def _run(batch: Batch, quiet: bool, sandboxed: bool) -> None:
     with contextlib.ExitStack() as stack:
         runtime = stack.enter_context(Runtime())
         for number in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, number, signal.signal(number, lambda *_: batch.stop()))
         running = stack.enter_context(concurrent.futures.ThreadPoolExecutor(1)).submit(
-            batch.run, runtime
+            batch.run, runtime, sandboxed=sandboxed
         )
         stack.callback(batch.stop)
         show = stack.enter_context((_bar if sys.stderr.isatty() and not quiet else _lines)(batch))
@@ -165,7 +165,7 @@ def main(args: argparse.Namespace) -> int:
         if batch.kept:
             _say(f"Going on after {counted(batch.kept, 'row')} done before; --restart redoes them.")
         _confirm(batch, args.yes)
-        _run(batch, args.quiet)
+        _run(batch, args.quiet, args.sandboxed)
         batch.write()
     stopped = batch.done < batch.total
     if batch.passed:

@@ -11,6 +11,7 @@ from wireloom.graph import INPUTS, Node, Ref, Source
 from wireloom.graph.edits import free_name
 from wireloom.plan import Plan, Planned
 from wireloom.plan.topology import offer_of
+from wireloom.trust import MODEL_KEY, by_model
 
 _MAIN = "graph"
 _NOT_FOR_SCRIPTS = ("notes", "groups", "$schema", "tests")
@@ -24,6 +25,7 @@ class _Script:
     def __init__(self, root: Plan, folder: str) -> None:
         self._root, self._folder = root, folder
         self._plans = list(self._agents_first(root, {}))
+        self._drafted = any(MODEL_KEY in plan.graph.keys for plan in self._plans)
         self.procs = Procs({_MAIN})
         # First, so that no variable takes a name that some proc needs.
         self._placed = {node: self._place(node) for plan in self._plans for node in _in_order(plan)}
@@ -43,8 +45,7 @@ class _Script:
     def _place(self, node: Planned) -> tuple[str, list[str]] | None:
         keys = node.described.node.keys
         # A model's code stays text, so that starting the script runs none of it.
-        by_model = any("written_by" in plan.graph.keys for plan in self._plans)
-        if node.described.node.type != "proc" or by_model:
+        if node.described.node.type != "proc" or self._drafted or by_model(keys["code"]):
             return None
         return self.procs.place(keys["code"], str(keys.get("function") or ""), node.name)
 

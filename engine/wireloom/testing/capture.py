@@ -2,32 +2,42 @@
 
 import contextlib
 import json
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from wireloom.errors import WireloomError
 from wireloom.files import write_new
 from wireloom.no_history import NoHistory
 from wireloom.plan import Plan
-from wireloom.runtime import Options, Runtime
+from wireloom.run import snapshot
+from wireloom.runtime import Runtime
 from wireloom.settings import mask
-from wireloom.store import Store
+from wireloom.store import Entry, Store
 from wireloom.store.journal import read_start, read_steps
 from wireloom.testing.checks import comparable
 from wireloom.testing.recording import QUESTION, Mode, Recording, recording_path
 from wireloom.values import File, Image, to_json
 
 
-def capture(
-    runtime: Runtime, plan: Plan, run: int, inputs: Mapping[str, Any], name: str, options: Options
-) -> dict[str, Any]:
+class _NothingNew(NoHistory):
+    def add(self, entry: Entry) -> Any:
+        if entry.state in ("begun", "done"):
+            raise WireloomError("it has changed since that run. Run the graph again first.")
+        return entry.value
+
+
+def capture(runtime: Runtime, plan: Plan, run: int, name: str) -> dict[str, Any]:
     """The case, as data for the key `tests`. Its recording is saved beside the graph's file.
 
     The run is gone through again from its journal, so no model is called and no effect repeated.
-    `options` are those that it had.
     """
     if plan.scope.file is None:
         raise WireloomError("Save the graph first: a case's recording is kept beside it.")
+    with contextlib.closing(Store()) as store:
+        _, inputs, options = snapshot.restore(read_start(store, run), run)
+        steps = read_steps(store, run)
+    if options.targets or options.given or options.sample:
+        raise WireloomError("That run left out a part. Run the whole graph, with nothing pinned.")
     path, answers = recording_path(plan.scope.file, name), {}
     recording = Recording(
         path, Mode.RECORD, {"<out>": options.out.absolute(), "<graph>": plan.folder}
@@ -39,12 +49,7 @@ def capture(
             answers[at] = value
         return value
 
-    with contextlib.closing(Store()) as store:
-        read_start(store, run)  # refuses a run that has been deleted
-        steps = read_steps(store, run)
-    again = Options(
-        out=options.out, ledger=NoHistory(), recorded=steps, tape=tape, sandboxed=options.sandboxed
-    )
+    again = replace(options, ledger=_NothingNew(), recorded=steps, tape=tape)
     replayed = runtime.start(plan, inputs, options=again)
     replayed.park()
     outputs = comparable(replayed.future.result().result())

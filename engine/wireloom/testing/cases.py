@@ -10,7 +10,8 @@ from wireloom.graph import INPUTS, OUTPUTS, Graph, Node, Ref
 from wireloom.graph.edits import free_name
 from wireloom.plan import Plan, plan_graph
 from wireloom.schemas import read_schema
-from wireloom.values import describe, from_literal, unspell
+from wireloom.trust import MODEL_KEY
+from wireloom.values import File, Image, describe, from_literal, to_json, unspell
 
 TESTS_KEY = "tests"
 _CASE_KEYS = ("inputs", "answers", "expect", "fails")
@@ -62,7 +63,7 @@ def _verdict(plan: Plan, code: Any) -> Plan:
         inputs={name: {"type": "any"} for name in names},
         nodes={"verdict": node._replace(wires={name: Ref(INPUTS, name) for name in names})},
         outputs={"verdict": Ref("verdict", "result")},
-        keys={key: value for key, value in plan.graph.keys.items() if key == "written_by"},
+        keys={key: value for key, value in plan.graph.keys.items() if key == MODEL_KEY},
     )
     return plan_graph(graph, plan.folder, sources=plan.scope.sources).checked()
 
@@ -133,11 +134,19 @@ def read_cases(plan: Plan) -> list[Case]:
 
 
 def with_verdicts(graph: Graph, cases: list[Case]) -> Graph:
-    """With the procs that judge these cases as nodes, to show all the code that testing runs."""
-    nodes = dict(graph.nodes)
+    """With the procs that judge these cases as nodes, and the files that they read as inputs, to
+    show all that testing can do."""
+    nodes, inputs = dict(graph.nodes), dict(graph.inputs)
+
+    def note(value: Image | File | bytes) -> None:
+        source = value.source if isinstance(value, Image) else value
+        if not isinstance(source, bytes):
+            inputs[free_name("case", inputs)] = {"type": "file", "default": str(source)}
+
     for case in cases:
+        to_json(dict(case.inputs), note)
         for check in case.checks:
             if check.kind == "proc":
                 node = check.wanted.graph.nodes["verdict"]
                 nodes[free_name("verdict", nodes)] = node._replace(wires={})
-    return replace(graph, nodes=nodes)
+    return replace(graph, nodes=nodes, inputs=inputs)
