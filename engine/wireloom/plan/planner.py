@@ -20,6 +20,7 @@ from wireloom.signature import Port, Signature, input_port
 from wireloom.values import ANY, from_literal
 
 _OTHER_KEYS = ("notes", "groups", "tests", "written_by", "$schema")
+_FAULTY_AGENT = " has faults of its own."
 _INPUT_KEYS = ("type", "default", "help", "choices")
 
 
@@ -125,7 +126,7 @@ class Scope:
                 agent = self._agent(node.type)
                 signature = agent.signature
                 if agent.faults:
-                    faults.append(Fault(f"{node.type} has faults of its own.", ("type",)))
+                    faults.append(Fault(node.type + _FAULTY_AGENT, ("type",)))
             elif kind.code:
                 node = self._with_code(node, kind.code)
                 signature = kind.code.ports(node)
@@ -247,7 +248,9 @@ class Scope:
             [fault._replace(path=(*self._prefix, *fault.path)) for fault in some]
             for some in (faults, warnings)
         )
-        faults = _distinct(faults, *(agent.faults for agent in agents))
+        # Of a chain of agents that leads to a fault, only the first link is worth a line.
+        inner = [one for agent in agents for one in agent.faults]
+        faults = _distinct(faults, [f for f in inner if not f.message.endswith(_FAULTY_AGENT)])
         warnings = _distinct(warnings, *(agent.warnings for agent in agents))
         return Plan(graph, self, signature, nodes, defaults, faults, warnings, depth)
 
