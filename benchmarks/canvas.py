@@ -102,13 +102,14 @@ def edits(count):
     editor = Wireloom()
     editor.open(f"grid{count}.json")
     editor.select([1])
+    editor.window.activateWindow()
     editor.rest()
     document, window = editor.view.document, editor.window.windowHandle()
 
     def press(key, held=Qt.NoModifier):
         before = document.root
         spent = frame(editor, lambda: QTest.keyClick(window, key, held))
-        assert document.root is not before, "the key changed nothing"
+        assert document.root is not before, f"{key!r} changed nothing"
         return spent
 
     figures = {}

@@ -22,6 +22,7 @@ from wireloom_editor.canvas.thumbnails import Thumbnails
 from wireloom_editor.editing.decor import GROUPS, Decor
 
 GROUP_TITLE, GRIP = 38, 20
+_TALLEST_PICTURE = 8192
 GROUP_Z, WIRE_Z, NOTE_Z, CARD_Z = -3, -1, -2, 0
 
 
@@ -47,6 +48,7 @@ class CardItem(QGraphicsPixmapItem):
     ) -> None:
         left, top = math.ceil(MARGINS.left() * zoom), math.ceil(MARGINS.top() * zoom)
         size = self.card.rect.marginsAdded(MARGINS).size() * zoom
+        density = min(density, _TALLEST_PICTURE / size.height())
         width, height = (math.ceil((side + 1) * density) for side in (size.width(), size.height()))
         picture = QPixmap(width, height)
         picture.setDevicePixelRatio(density)

@@ -35,7 +35,8 @@ def width_of(text: str, size: int, bold: bool = False) -> float:
 
 @functools.cache
 def _letter_widths(size: int) -> Callable[[str], float]:
-    return functools.cache(_metrics(size, False).horizontalAdvance)
+    # Given Qt's method itself, `cache` would ask for its docstring, which takes PySide 0.1 s.
+    return functools.cache(lambda letter: _metrics(size, False).horizontalAdvance(letter))
 
 
 def count_lines(text: str, width: float, most: int, size: int = 12) -> int:

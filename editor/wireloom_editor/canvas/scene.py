@@ -187,6 +187,7 @@ class Scene(QGraphicsScene):
             self.marked = None
         self.overview.forget(changes.redrawn)
         self._apply(changes)
+        self._style_wires(changes.links)
         if self._due:
             self.paint_due(_SLICE_SECONDS / 2)
 
@@ -259,8 +260,8 @@ class Scene(QGraphicsScene):
         if wire is None:
             wire = self.wires[link] = QGraphicsPathItem()
             self.addItem(wire)
+            self._style_wire(link, wire)
         wire.setPath(wire_path(link.line, link.lane))
-        self._style_wire(link, wire)
 
     def _style_wires(self, links: Iterable[Link]) -> None:
         for link in links:

@@ -39,7 +39,7 @@ from wireloom_editor.files.preferences import preference
 if TYPE_CHECKING:
     from wireloom_editor.runs import RunController
 
-_HOW = "Tab adds a node, the arrow keys select, Enter edits, W wires and F1 lists all keys."
+_HOW = "Tab adds a node, arrows select, Enter edits, W wires, F6 moves on, and F1 lists all keys."
 
 
 class Canvas(View):

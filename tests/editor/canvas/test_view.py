@@ -61,6 +61,18 @@ def test_a_large_graph_has_items_only_near_the_view_and_a_minimap(open_canvas):
     assert not minimap.isVisible()
 
 
+def test_a_far_off_card_and_a_very_tall_one_are_shown(open_canvas):
+    many = {"type": "template", "with": {"template": "".join(f"{{{{p{n}}}}}" for n in range(2000))}}
+    nodes = {"tall": many, "far": {"type": "llm"}}
+    editor, hand = open_canvas({"nodes": nodes, "layout": {"tall": [0, 0], "far": [1e12, -1e12]}})
+    hand.canvas.look(QPointF(), 2.5)
+    hand.picture()
+    assert 0 < hand.canvas.stage.cards["tall"].pixmap().height() < 10_000
+    editor.press("Ctrl+L", "Ctrl+F")
+    editor.type("far\n")
+    assert hand.surface.rect().contains(hand.title("far"))
+
+
 def test_the_canvas_follows_the_theme(open_canvas):
     _, hand = open_canvas()
     before = theme.mode()
