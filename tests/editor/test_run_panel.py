@@ -142,3 +142,36 @@ def test_the_log_has_what_procs_print(open_editor):
     editor.run()
     editor.press("Alt+3")
     until(lambda: "talk │ hello there" in texts(editor.tab.run_panel))
+
+
+TOOL = {
+    "nodes": {
+        "double": proc("def double(n: int) -> int:\n    return 2 * n"),
+        "both": proc(
+            "from typing import Callable\ndef both(f: Callable):\n    return [f(n=1), f(n=5)]",
+            wires={"f": "double.call"},
+        ),
+    }
+}
+
+
+def test_calls_are_stepped_through_from_the_caller_and_from_the_node_called(open_editor):
+    editor = open_editor(TOOL)
+    assert editor.run().state.states["both"].outputs == {"result": [2, 10]}
+    detail = editor.tab.run_panel.detail
+    for node, stepper, number, shown in (("both", "2 calls", 2, 10), ("double", "2 uses", 1, 2)):
+        editor.select(node)
+        editor.fill(stepper, f"{number}\n")
+        until(lambda shown=shown: detail.outputs.view.value == shown)
+        assert detail.inputs.view.value == {"n": shown // 2}
+
+
+def test_a_breakpoint_holds_each_call_of_a_node(open_editor):
+    editor = open_editor(TOOL)
+    editor.select("double")
+    editor.press("F9", "Ctrl+Return")
+    until(lambda: editor.runs.paused)
+    editor.fill("n", "4", editor.tab.run_panel)
+    editor.press("F8")
+    until(lambda: editor.runs.paused == ["both[call 2]"])
+    assert editor.run("F8").state.states["both"].outputs == {"result": [8, 10]}

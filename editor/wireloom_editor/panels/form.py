@@ -54,7 +54,7 @@ class FormView(QFrame):
         self.title, self.help = Label(role="title", wrap=True), Label(role="muted", wrap=True)
         self.run = button("Run", self._start, "primary", "play")
         self.stop = button("Stop", runs.stop, "danger")
-        self.status = StatusLine(runs, runs.proceed)
+        self.status = StatusLine(runs)
         self.problem = Label(role="error", wrap=True)
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.fields: InputFields | None = None

@@ -346,9 +346,10 @@ class RunController(QObject):
         assert launch and self._run
         asked, shown = bool(self._held), bool(self.paused)
         for at in pauses:
-            if node_path(at) in launch.held:
+            path = self.results.path_at(at)
+            if path in launch.held or node_path(at) in launch.held:
                 self._held.append(at)
-            elif node_path(at) in self.breakpoints:
+            elif path in self.breakpoints:
                 self.paused.append(at)
             else:
                 self._run.proceed(at)
@@ -361,6 +362,7 @@ class RunController(QObject):
     def _items_at(self, addresses: set[str]) -> set[str]:
         graph, entered = self.document.graph, self.document.entered
         paths = {node_path(at) for at in addresses}
+        paths.update(self.results.path_at(at) for at in addresses if "[call " in at)
         prefix = self.document.address("")
         items = {path[len(prefix) :].partition("/")[0] for path in paths if path.startswith(prefix)}
         items.discard("")

@@ -19,12 +19,22 @@ def top_of(at: str) -> str:
 
 def inputs_of(state: NodeState) -> dict[str, Any]:
     """An item, round or try lists only what differs from its node, so the rest is looked up."""
-    outer = inputs_of(state.parent) if state.parent and state.at.endswith("]") else {}
+    inherits = state.at.endswith("]") and not state.name
+    outer = inputs_of(state.parent) if state.parent and inherits else {}
     return {**outer, **(state.inputs or {})}
 
 
+def path_of(state: NodeState) -> str:
+    """Like `node_path`, but a call belongs to the node that was called, not to its caller."""
+    for outer in state.lineage():
+        if outer.callee:
+            return path_of(outer.callee) + node_path(state.at[len(outer.at) :])
+    return node_path(state.at)
+
+
 class Level(NamedTuple):
-    """A choice among the items, rounds or tries of `state`. With none `picked`, it is the whole."""
+    """A choice among the items, rounds or tries of `state`, the calls that it made, or the uses
+    that others made of it. With none `picked`, it is the whole."""
 
     state: NodeState
     kind: str
@@ -44,6 +54,8 @@ class Level(NamedTuple):
         )
 
     def child(self, number: int) -> NodeState | None:
+        if self.state.invocations and self.kind == "use":
+            return self.state.invocations[number - 1]
         at = self.address(number)
         return self.state if at == self.state.at else self.state.children.get(at)
 
@@ -54,6 +66,8 @@ def _number(at: str) -> tuple[str, int]:
 
 
 def _choices(state: NodeState) -> tuple[str, range] | None:
+    if state.invocations:
+        return "use", range(1, len(state.invocations) + 1)
     if state.items is not None:
         return ("item", range(state.items)) if state.items else None
     last = next(reversed(state.children), "")
@@ -101,11 +115,20 @@ class Results:
         state = self.find(at)
         if state and (choices := _choices(state)):
             self.pick(Level(state, *choices, None), None)
-        while at:
+        call = next((one for one in state.lineage() if one.callee), None) if state else None
+        if call and call.callee and call.callee.invocations:
+            self.reveal(call.callee.at)
+            use = Level(call.callee, "use", range(0), None)
+            self.pick(use, call.callee.invocations.index(call) + 1)
+        while at and not (call and at == call.at):
             at, inner = parent_of(at), at
             if inner.endswith("]") and (outer := self.find(at)):
                 kind, number = _number(inner)
                 self.pick(Level(outer, kind, range(0), None), number)
+
+    def path_at(self, at: str) -> str:
+        state = self.find(at) if "[call " in at else None
+        return path_of(state) if state else node_path(at)
 
     def descend(self, state: NodeState, entering: bool) -> tuple[NodeState | None, list[Level]]:
         """Follow the picks within one node. When `entering` an agent, some choice must be made."""

@@ -12,7 +12,7 @@ from wireloom.values import ANY, BOOL, FLOAT, INT, TEXT, Type, fits, item_type, 
 from wireloom_editor.fields import Field, make_field
 from wireloom_editor.panels.inspector.names import NameField, RowsField, references, upstream_nodes
 from wireloom_editor.panels.inspector.page import Page, labelled
-from wireloom_editor.widgets import ComboBox, column, row
+from wireloom_editor.widgets import ComboBox, Label, column, row
 
 
 class _Options(Field):
@@ -48,6 +48,10 @@ class _Tick(Field):
 
     def display(self, value: Any) -> None:
         self.box.setChecked(bool(value))
+
+
+def _minor(title: str, field: Field) -> QLayout:
+    return column(Label(title, "minor"), field, spacing=2)
 
 
 def _condition_rows(conditions: tuple[Condition, ...]) -> list[tuple[str, Any]]:
@@ -222,7 +226,7 @@ class ControlFields:
 
     def _repeat(self) -> QLayout:
         rounds = self._number("repeat", INT, 1, "once")
-        until = NameField("until", "until output", self._outputs)
+        until = NameField("until", "an output", self._outputs)
         or_last = _Tick("or_last", "If it never is true, keep the last")
 
         def settings(graph: Graph) -> dict[str, Any]:
@@ -246,7 +250,7 @@ class ControlFields:
         or_last.setParent(self._page)
         for field, key in ((rounds, "max"), (until, "until"), (or_last, "or_last")):
             bind(field, key)
-        limits = row(labelled("rounds, at most", rounds), labelled("until this is true", until))
+        limits = row(_minor("rounds, at most", rounds), _minor("until this is true", until))
         limits.setStretch(0, 2)
         limits.setStretch(1, 3)
         return column(limits, or_last)
@@ -266,9 +270,7 @@ class ControlFields:
         self._key(outcome, lambda control: control.on_error == "skip" and "skip")
         retry = self._raw(self._number("retry", INT, 0, "0"))
         timeout = self._raw(self._number("timeout", FLOAT, 1, "no limit"))
-        return column(
-            outcome, row(labelled("retries", retry), labelled("timeout, seconds", timeout))
-        )
+        return column(outcome, row(_minor("retries", retry), _minor("timeout, seconds", timeout)))
 
     def _cache(self) -> Field:
         field = _Options("cache", {None: "As usual", True: "Always", False: "Never"})

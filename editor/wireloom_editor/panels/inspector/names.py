@@ -100,7 +100,7 @@ class RowsField(Field):
     def build(self) -> QWidget:
         self._lines = column(spacing=4)
         add = button(self._adding, self._add_by_hand, "link", "plus")
-        self.row.addLayout(column(self._lines, add, spacing=2), 1)
+        self.row.addLayout(column(self._lines, row(add, None), spacing=2), 1)
         return add
 
     def place(self, control: QWidget) -> None:

@@ -53,7 +53,9 @@ def _results(job: Job) -> Iterator[tuple[str, Any]]:
         if state.status is not Status.DONE:
             yield f"{name} · status", wording.joined(state.status, state.message)
         for port, value in (state.outputs or {}).items():
-            yield f"{name}.{port}", value
+            # The time in a usage always differs, and the headings have its sums.
+            if port != "usage":
+                yield f"{name}.{port}", value
 
 
 def _sections(job: Job) -> dict[str, Mapping[str, Any]]:

@@ -17,7 +17,7 @@ from wireloom_editor.runs.results import Level
 from wireloom_editor.viewers.stepper import Stepper
 from wireloom_editor.widgets import Label, column, icon_button, row
 
-_PLURALS = {"item": "items", "round": "rounds", "try": "tries"}
+_PLURALS = {"item": "items", "round": "rounds", "try": "tries", "call": "calls", "use": "uses"}
 
 
 class Detail(QWidget):
@@ -64,7 +64,8 @@ class Detail(QWidget):
         ):
             self.outputs.forget_choice()
         at = state.at if state else "/".join(path)
-        self.title.setText(at or (f"Run {focus.job.id}" if focus.job else ""))
+        called = f" → {state.name}" if state and state.name else ""
+        self.title.setText(at + called or (f"Run {focus.job.id}" if focus.job else ""))
         self.facts.setText(self._facts(focus))
         self._show_levels(focus.levels)
         if state and state.status is Status.PAUSED and at in runs.paused:
@@ -108,7 +109,7 @@ class Detail(QWidget):
         for stepper, level in zip(self.steppers, levels, strict=False):
             count = len(level.numbers)
             label = f"{count:,} {level.kind if count == 1 else _PLURALS[level.kind]}"
-            whole = "all" if level.kind == "item" else "end"
+            whole = "end" if level.kind in ("round", "try") else "all"
             own = any(level is one for one in self.focus.own)
             stepper.show_place(label, level.numbers, level.picked, whole if own else "")
         items = self._items()

@@ -46,7 +46,7 @@ class RunPanel(QFrame):
         self.tabs.setAccessibleName("Run panel tabs")
         self.outline, self.detail = Outline(runs), Detail(runs)
         self.timeline, self.log, self.history = Timeline(), RunLog(), History(runs)
-        self.status = StatusLine(runs, self.detail.pause.proceed_all)
+        self.status = StatusLine(runs)
         results = QSplitter()
         results.addWidget(_holding(column(self.outline, margins=(0, 4, 0, 0))))
         results.addWidget(self.detail)
@@ -121,12 +121,13 @@ class RunPanel(QFrame):
                     self.tabs.setCurrentIndex(0)
             if wanted != self.tabs.isTabVisible(index):
                 self.tabs.setTabVisible(index, wanted)
+                self.tabs.updateGeometry()
 
     def reveal(self, at: str) -> None:
         """Show this very item, round or try."""
         self.runs.results.reveal(at)
         self.tabs.setCurrentIndex(0)
-        self._choose(tuple(node_path(at).split("/")) if at else ())
+        self._choose(tuple(self.runs.results.path_at(at).split("/")) if at else ())
         self.runs.reset.emit()
 
     def _show_failure(self, job: Job) -> None:

@@ -102,8 +102,8 @@ class InputsPane(Pane):
             self.view.show_message("")
         elif calls:
             number = min(self._call, len(calls) - 1)
-            call = calls[number]
-            self.calls.show_place(f"{len(calls)} calls", range(1, len(calls) + 1), number + 1)
+            call, numbers = calls[number], range(1, len(calls) + 1)
+            self.calls.show_place(f"{len(calls)} requests", numbers, number + 1)
             spent = "reused" if call.reused else wording.spending(call.usage._replace(calls=0))
             self.caption.setText(wording.joined(call.label, spent))
             self.view.show_value(call.request, "request")

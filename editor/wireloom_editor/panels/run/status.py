@@ -1,6 +1,5 @@
 """One line on how the run is going, with what can be done about it."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QLabel, QMenu, QProgressBar, QPushButton, QWidget
@@ -48,14 +47,13 @@ def _progress(state: NodeState | None) -> tuple[float, str] | None:
 
 
 class StatusLine(QWidget):
-    def __init__(self, runs: RunController, proceed: Callable[[], object]) -> None:
+    def __init__(self, runs: RunController) -> None:
         super().__init__()
         self._runs, self._look = runs, ("", "", True)
         self.icon, self.text = QLabel(), Label(role="muted")
         self.bar = QProgressBar(maximum=_BAR_STEPS, textVisible=False)
         self.bar.setFixedWidth(140)
         self.bar.setAccessibleName("Progress")
-        self.proceed = button("Continue", proceed, icon="play")
         self.retry = button("Retry the failures", self._retry, icon="rotate-cw")
         self.install = InstallButton("Run again", self._run_again)
         self.queue = QPushButton(theme.icon("list-ordered"), "")
@@ -66,9 +64,9 @@ class StatusLine(QWidget):
         self.folder = icon_button(
             "folder-output", "Open the outputs folder", partial(open_outputs, runs)
         )
-        for small in (self.proceed, self.install, self.retry, self.queue):
+        for small in (self.install, self.retry, self.queue):
             small.setProperty("small", True)
-        buttons = self.proceed, self.install, self.retry, self.queue, self.folder
+        buttons = self.install, self.retry, self.queue, self.folder
         self.setLayout(row(None, self.icon, self.text, self.bar, *buttons))
         self.refresh()
 
@@ -85,7 +83,6 @@ class StatusLine(QWidget):
         if progress:
             self.bar.setValue(round(progress[0] * _BAR_STEPS))
         self.text.setText(progress[1] if progress and not runs.paused else text)
-        self.proceed.setVisible(bool(runs.paused))
         self.retry.setVisible(bool(job and job.failures and not runs.running))
         failure = job.state.states[job.failures[0]].message if job and job.failures else ""
         self.install.follow("" if runs.running else runs.problem or failure)

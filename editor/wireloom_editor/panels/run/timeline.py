@@ -26,6 +26,8 @@ def _depth(state: NodeState) -> int:
 def _name(state: NodeState) -> str:
     if state.parent is None:
         return "Whole run"
+    if state.name:
+        return f"call of {state.name}"
     own = state.at[len(state.parent.at) :].removeprefix("/")
     return f"item {own[1:-1]}" if own[1:-1].isdecimal() and own[0] == "[" else own.strip("[]")
 
