@@ -45,7 +45,7 @@ def talk(crew):
     [
         ({"ending": most(4)}, 3),
         ({"max_turns": 4}, 4),
-        ({"ending": either(most(9), either(mention("two")))}, 2),
+        ({"ending": either(most(9), either(mention("tw")))}, 2),
         ({"ending": part("SourceMatchTermination", sources=["bo"])}, 2),
         ({"ending": part("TokenUsageTermination", max_total_token=1)}, 1),
         ({"ending": part("TimeoutTermination", timeout_seconds=1e-9)}, 1),
@@ -112,13 +112,14 @@ def test_a_team_can_be_a_participant(ollama):
 def test_model_clients_become_connections_without_their_keys(ollama):
     keys = ["plain-old-key", "Hdr0123456789abc", "mcp0123456789Token", "env-value-secret"]
     client = "OpenAIChatCompletionClient"
+    near = part("OllamaChatCompletionClient", model="tiny", host=ollama.url)
     server = {"command": "tool", "args": ["--api-key", keys[2]], "env": {"SHOP": keys[3]}}
     imported, paths = bring(team(
         assistant("hosted"),
         assistant("own", model_client=part(client, model="m", base_url="https://llm.example/v1",
                                            api_key=keys[0], default_headers={"X-Key": keys[1]})),
-        assistant("keyless", model_client=part(client, model="m", base_url="https://other.example")),
-        assistant("near", model_client=part("OllamaChatCompletionClient", model="tiny", host=ollama.url),
+        assistant("keyless", model_client=part(client, base_url="https://other.example")),
+        assistant("near", model_client=near,
                   workbench=[part("McpWorkbench", server_params=server)]),
     ))  # fmt: skip
     assert [(one.name, one.hosts[0], one.key_env) for one in imported.connections] == [

@@ -136,7 +136,8 @@ SAMPLES = [
         selector_prompt="{roles}",
     ),
 ]
-JUNK = [None, True, -1, 1e400, 2**70, "", " ", "$", "$x", "ENV_", "{{", "a.b/c", "inputs", "call", "\0",
+JUNK = [None, True, -1, 1e400, 2**70, "", " ", "$", "$x", "ENV_", "{{", "a.b/c",
+        "inputs", "call", "\0",
         "\ud800", "\n", "²", "\ue0000", "http://[", [], {}, [[]], [None], {"": {}}]  # fmt: skip
 
 

@@ -56,7 +56,8 @@ def test_procs_of_both_generations_get_their_imports_and_each_other():
     early = "def wrap(data: bytes) -> bytes:\n\treturn base64.b64encode(data)"
     later = """
         def report(text: str, times: int, output: list) -> Dict[str, Any]:
-            return json.dumps({"b64": wrap(re.sub(r"\\s", "_", text * times).encode()).decode()}), OK
+            data = re.sub(r"\\s", "_", text * times).encode()
+            return json.dumps({"b64": wrap(data).decode()}), OK
     """
     agents = {"wrap": proc_agent(early, ["data"]), "report": proc_agent(later, ["text", "times"])}
     imported, paths = bring({"agents": agents})
@@ -154,7 +155,8 @@ def test_a_loop_that_moves_its_own_counter_ends_when_the_original_would():
 
 def test_a_nested_workflow_gives_the_variable_named_or_else_its_last_result():
     inner = workflow(["x"], ["first"], step("join", "first", a="$x", b="1"),
-                     step("join", "hidden", a="$x", b="$extra"), step("join", "z", a="$x", b="3"))  # fmt: skip
+                     step("join", "hidden", a="$x", b="$extra"),
+                     step("join", "z", a="$x", b="3"))  # fmt: skip
     steps = [step("inner", name, x="_", extra="2") for name in ("first", "hidden", "other")]
     path = main([], ["first", "hidden", "other"], *steps, inner=inner, join=JOIN)
     assert run(path) == {"first": "_1", "hidden": "_2", "other": "_3"}
@@ -198,7 +200,8 @@ def test_a_model_call_whose_raw_reply_is_used_stays_python():
 
 
 def test_an_image_call_becomes_one_node_and_its_picture_is_written(a1111):
-    body = '{"prompt": "{what}", "negative_prompt": "blur", "steps": {n}, "width": 64, "height": 32, "seed": -1}'
+    body = '{"prompt": "{what}", "negative_prompt": "blur", "steps": {n},'
+    body += ' "width": 64, "height": 32, "seed": -1}'
     store = 'def store(name, data, output):\n    open(name, "wb").write(data)\n    return name, OK'
     path = main(
         ["what"],
@@ -285,7 +288,7 @@ def test_functions_that_the_original_has_built_in_are_supplied(openai):
     imported, paths = bring({
         "next": bare("emit_part_by_index_offset", "parts", "index", "offset", "out_of_range_part"),
         "groq": bare("groq_text_completion", "groq_request", "groq_model", "groq_api_key"),
-        "ask": workflow([], ["x"], step("groq", "x", groq_request="hi", groq_model="m", groq_api_key="ENV_g")),
+        "ask": workflow([], ["x"], step("groq", "x", groq_request="hi", groq_api_key="ENV_g")),
     })  # fmt: skip
     assert run(paths["next"], parts=[1, 2], index=0, offset="1", out_of_range_part="") == {
         "result": 2

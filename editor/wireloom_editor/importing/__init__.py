@@ -1,18 +1,11 @@
 """Importing other programs' files. The commands load the rest when they are first used."""
 
-import pkgutil
-
 from wireloom_editor.actions import Command
-
-
-def _command(name: str, title: str, icon: str) -> Command:
-    offer = f"{__name__}.offers:{name}"
-    return Command(
-        f"file.{name}", title, lambda tab: pkgutil.resolve_name(offer)(tab), "File", icon=icon
-    )
-
+from wireloom_editor.features import later
 
 COMMANDS = (
-    _command("from_file", "Import…", "file-input"),
-    _command("from_clipboard", "Import from the clipboard…", "clipboard-paste"),
-)
+    Command("file.import", "Import…", later("importing.offers:from_file"), "File",
+            icon="file-input"),
+    Command("file.import_copied", "Import from the clipboard…",
+            later("importing.offers:from_clipboard"), "File", icon="clipboard-paste"),
+)  # fmt: skip

@@ -29,9 +29,8 @@ def _free_folder(wanted: Path) -> Path:
 def _report(imported: Imported) -> QTextEdit:
     view = QTextEdit(readOnly=True, tabChangesFocus=True)
     view.setAccessibleName("Report")
-    faults = [f"{name}: {line}" for name, lines in imported.faults.items() for line in lines]
     sections = (
-        ("To put right before these can run", "warning", faults),
+        ("To put right before these can run", "warning", imported.fault_lines),
         ("Notes", "muted", imported.notes),
         ("Your own connections that it uses", "muted", imported.known),
     )
@@ -44,6 +43,11 @@ def _report(imported: Imported) -> QTextEdit:
             letters.setForeground(theme.colour(colour if line is title else "text"))
             if not cursor.atStart():
                 cursor.insertBlock(block)
+            if (name := line.partition(": ")[0]) in imported.graphs and name != line:
+                named = QTextCharFormat(letters)
+                named.setFont(theme.font(13, bold=True))
+                cursor.insertText(name, named)
+                line = line.removeprefix(name)
             cursor.insertText(line, letters)
     view.moveCursor(cursor.MoveOperation.Start)
     return view

@@ -60,9 +60,8 @@ def _section(title: str, lines: Sequence[str]) -> list[str]:
 
 
 def _report(imported: Imported, saved: list[Connection], local: list[str]) -> Iterator[str]:
-    faults = [f"{name}: {line}" for name, lines in imported.faults.items() for line in lines]
     waiting = [one for one in imported.connections if one not in saved and one.name not in local]
-    yield from _section("To put right before these can run:", faults)
+    yield from _section("To put right before these can run:", imported.fault_lines)
     yield from _section("Notes:", imported.notes)
     yield from _section("Saved as connections:", [_described(one) for one in saved])
     yield from _section("Left to your default servers and models:", local)

@@ -40,6 +40,10 @@ class Imported(NamedTuple):
         state = f", of which {unfit:,} need{'s' * (unfit == 1)} your attention" if unfit else ""
         return f"{counted(len(self.graphs), 'graph')} from {self.title}{state}."
 
+    @property
+    def fault_lines(self) -> list[str]:
+        return [f"{name}: {line}" for name, lines in self.faults.items() for line in lines]
+
     def best_first(self) -> list[str]:
         """The graphs' names, starting with the one that shows most of what was imported."""
         return sorted(

@@ -143,7 +143,13 @@ class Draft:
                     own += [node.keys.get("repeat", {}).get("until"), *used.get(name, ())]
                     own += self.agents[agent].outputs if CALL_PORT in own else ()
                     agents[agent] = self.agents[agent].graph(own)
-        notes = {"notes": {"import": {"text": "\n\n".join(self.notes)}}}
+        notes = {
+            "notes": {
+                "import": {
+                    "text": "\n".join(["From the import:", *(f"• {one}" for one in self.notes)])
+                }
+            }
+        }
         return Graph(
             self.name,
             self.help,

@@ -74,6 +74,8 @@ def ending_ports(draft: Draft, team: Component, names: Mapping[str, str]) -> dic
                 )
         elif kind == "TextMentionTermination" and part.text("text").strip():
             stop.append(part.text("text"))
+            # `stop` wants whole words, but AutoGen's APPROVE is also met by APPROVED.
+            tests += [_test(part, names) or ""] * (stop[-1] != "TERMINATE")
         elif kind == "TokenUsageTermination" and limit and not partial:
             budgets.append(limit)
         elif kind in ("SourceMatchTermination", "TextMessageTermination"):

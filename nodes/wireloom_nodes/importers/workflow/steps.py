@@ -146,7 +146,7 @@ class Workflow:
             scope.order(node, False)
             scope.set({(step.outputs or agent.outputs)[0]: Ref(node, "text")})
         else:
-            self._add_unconverted(scope, step, f"{step.agent}: {project.faults[step.agent]}")
+            self._add_unconverted(scope, step, project.faults[step.agent])
 
     def _look_for_slips(self, scope: Scope, step: Step) -> None:
         for port, value in step.params.items():
