@@ -22,3 +22,4 @@ nodes:
 outputs:
   answer: reply.text
   words: count.result
+layout: {inputs.question: [0, 90], reply: [230, 90], count: [510, 190], outputs.answer: [510, 0], outputs.words: [790, 190]}
