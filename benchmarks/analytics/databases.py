@@ -106,7 +106,8 @@ def airline(draw):
             Founded INTEGER);
         CREATE TABLE Pilot (PilotId INTEGER PRIMARY KEY, Name TEXT, Rank TEXT, Salary INTEGER,
             AirlineId INTEGER REFERENCES Airline (AirlineId));
-        CREATE TABLE Flight (FlightId INTEGER PRIMARY KEY, PilotId INTEGER REFERENCES Pilot (PilotId),
+        CREATE TABLE Flight (FlightId INTEGER PRIMARY KEY,
+            PilotId INTEGER REFERENCES Pilot (PilotId),
             Origin TEXT, Destination TEXT, DistanceKm INTEGER, DelayMinutes INTEGER,
             Passengers INTEGER);
     """

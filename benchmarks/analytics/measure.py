@@ -1,7 +1,8 @@
-"""The analytics example on the questions, beside the peer: python measure.py FOLDER [MODEL...]
+"""The analytics example on the questions, beside the peer: python measure.py FOLDER [MODEL]
 
 Results are appended to FOLDER/wireloom-MODEL.jsonl, so it resumes. Then it prints a table of all
 the results in FOLDER, those of peer.py included. Give it a WIRELOOM_HOME of its own.
+Names of databases after MODEL restrict it to those.
 """
 
 import contextlib
@@ -51,7 +52,7 @@ def measure(folder, paths, model):
         left = [q for q in questions() if q.database == name and q.text not in recorded(log)]
         inputs = [{"question": one.text, "database": str(path), "model": model} for one in left]
         # The engineer's long prompts first, in a row, so that the server reuses their common start.
-        # The example then finds those replies in wireloom's cache; they count as calls all the same.
+        # The example then finds those replies in wireloom's cache; they still count as calls.
         for given in inputs:
             with contextlib.suppress(RunFailed):
                 engineer.run(**given)
@@ -78,6 +79,6 @@ def report(folder, paths):
 if __name__ == "__main__":
     folder = Path(sys.argv[1]).absolute()
     paths = build(folder)
-    for model in sys.argv[2:]:
-        measure(folder, paths, model)
+    if sys.argv[2:]:
+        measure(folder, {name: paths[name] for name in sys.argv[3:] or paths}, sys.argv[2])
     report(folder, paths)

@@ -58,7 +58,7 @@ def test_pages_word_files_and_web_pages_are_read_and_the_rest_is_named(library):
             pdf.savefig(page)
     with zipfile.ZipFile("docs/memo.docx", "w") as memo:
         space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-        body = f"<document xmlns='{space}'><p><r><t>Park</t></r><r><t>ing is free</t></r></p></document>"
+        body = f"<d xmlns='{space}'><p><r><t>Park</t></r><r><t>ing is free</t></r></p></d>"
         memo.writestr("word/document.xml", body)
     Path("docs/page.html").write_text("<style>\np {}</style>\n<p>Tulips &amp; <b>ro</b>ses</p>")
     Path("docs/photo.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))

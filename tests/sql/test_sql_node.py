@@ -32,7 +32,10 @@ def refusal(database, query, **typed):
 
 
 def test_values_and_repeated_names_are_the_same_on_every_database(database):
-    query = "SELECT u.id, o.id, name, total, placed, NULL AS gap FROM orders o JOIN users u ON u.id = user_id WHERE o.id = 3;"
+    query = (
+        "SELECT u.id, o.id, name, total, placed, NULL AS gap FROM orders o JOIN users u "
+        "ON u.id = user_id WHERE o.id = 3;"
+    )
     found = call("sql", "rows", {"database": database, "query": query})
     assert found.rows == [[2, 3, "O'Neil", 7.0, "2026-02-03", None]]
     assert found.columns[:3] == ["id", "id", "name"]
@@ -118,7 +121,10 @@ def test_limits_name_themselves(database, home):
 
 def test_stop_ends_the_query_on_the_server(postgres):
     def wait_for(count):
-        active = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
+        active = (
+            "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname "
+            "= current_database()"
+        )
         with psycopg.connect(postgres, autocommit=True) as link:
             while link.execute(active).fetchone()[0] != count:
                 time.sleep(0.02)

@@ -19,7 +19,8 @@ def test_postgres_schemas_comments_odd_names_and_wide_keys(postgres):
     with psycopg.connect(postgres) as link:
         link.execute("""
             CREATE SCHEMA hr;
-            CREATE TABLE hr."Shift" ("order" int, "Day Name" text, PRIMARY KEY ("order", "Day Name"));
+            CREATE TABLE hr."Shift" ("order" int, "Day Name" text,
+                PRIMARY KEY ("order", "Day Name"));
             CREATE TABLE hr.swap (a int, b text, FOREIGN KEY (a, b) REFERENCES hr."Shift");
             COMMENT ON COLUMN hr.swap.a IS 'who\nswaps';
             CREATE VIEW broken AS SELECT 1 / (id - 1) AS ratio FROM users;

@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler  # type: ignore[attr-defined]
 
 from wireloom.errors import NodeError
 from wireloom.values import Image
@@ -135,9 +136,9 @@ def _finish(names: Any, amounts: Any, plot: Plot) -> None:
 def draw(plot: Plot, title: str, width: int, height: int, note: Callable[[str], None]) -> Image:
     painters = {"bar": _bars, "pie": _pie, "histogram": _histogram}
     colours = _COLOURS if len(plot.series) <= len(_COLOURS) else matplotlib.color_sequences["tab20"]
-    style = _STYLE | {
+    style: Any = _STYLE | {
         "font.family": _fonts(),
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=colours),
+        "axes.prop_cycle": cycler(color=colours),
     }
     picture = io.BytesIO()
     with _one_at_a_time, matplotlib.rc_context(style), warnings.catch_warnings(record=True) as said:

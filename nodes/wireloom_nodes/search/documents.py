@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from wireloom.errors import NodeError, WireloomError
@@ -26,6 +27,10 @@ def read_all(
     """Their passages, and the files in a folder that are left out, each with the reason."""
     passages: list[Passage] = []
     skipped, seen = [], set()
+
+    def note(source: str, said: str) -> None:
+        run.log(f"{source}: {said}\n")
+
     for root in (one.path for one in given if one):
         for path in _within(root) if root.is_dir() else [root]:
             if path in seen:
@@ -36,14 +41,7 @@ def read_all(
                 root if path != root and len(given) == 1 else root.parent
             ).as_posix()
             try:
-                passages += of_file(
-                    path,
-                    source,
-                    size,
-                    overlap,
-                    run.limits,
-                    lambda said: run.log(f"{source}: {said}\n"),
-                )  # noqa: B023
+                passages += of_file(path, source, size, overlap, run.limits, partial(note, source))
             except NodeError:
                 raise
             except WireloomError as error:

@@ -27,11 +27,11 @@ class Passage(NamedTuple):
 
 def chunks(text: str, size: int, overlap: int) -> list[tuple[int, str]]:
     """Each with its offset. They end at paragraphs if they can, else at lines, sentences, words."""
-    import semchunk
+    from semchunk.semchunk import chunk
 
     if overlap * 2 > size:
         raise NodeError(f"`overlap` is {overlap}, but can be at most half of `size`, {size}.")
-    found = semchunk.chunk(text, size, len, memoize=False, offsets=True, overlap=overlap or None)
+    found = chunk(text, size, len, memoize=False, offsets=True, overlap=overlap or None)
     pieces = ((end - len(one.lstrip()), one.strip()) for one, (_, end) in zip(*found, strict=True))
     return [(start, piece) for start, piece in pieces if piece]
 

@@ -92,12 +92,12 @@ def read_schema(session: Session) -> Schema:
         if not target and _name(schema, table) in found:
             found[_name(schema, table)].key = _names(columns)
     for schema, table, columns, target_schema, target, target_columns in keys:
-        relation, name = found.get(_name(schema, table)), _name(target_schema, target or "")
+        owner, name = found.get(_name(schema, table)), _name(target_schema, target or "")
         other = caseless.get(name) or caseless.get(name.casefold())
-        if relation and other:
+        if owner and other:
             ours, theirs = _names(columns), _names(target_columns) or other.key
             if len(ours) == len(theirs):
-                relation.links.append(Link(relation.name, ours, other.name, theirs))
+                owner.links.append(Link(owner.name, ours, other.name, theirs))
     _guess_links(found)
     return found
 
@@ -129,7 +129,8 @@ def sample(session: Session, relations: Iterable[Relation]) -> None:
         listed = ", ".join(quoted(column.name) for column in columns)
         source = relation.spelled(session.database.dialect)
         try:
-            rows = session.query(f"SELECT {listed} FROM {source} LIMIT {SAMPLED_ROWS}").rows
+            asked = f"SELECT {listed} FROM {source} LIMIT {SAMPLED_ROWS}"
+            rows = session.query(asked, first=SAMPLED_ROWS).rows
         except QueryError:
             continue  # a broken view, or a table that this account may not read
         for column, cells in zip(columns, zip(*rows, strict=True), strict=False):

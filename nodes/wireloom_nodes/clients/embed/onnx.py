@@ -12,9 +12,9 @@ import numpy as np
 from wireloom.errors import NodeError
 from wireloom.pack import Context
 from wireloom.settings import Limits
-from wireloom_nodes.clients.embed.vectors import Vectors
 from wireloom_nodes.clients import hub
 from wireloom_nodes.clients.embed import DEFAULT_MODEL
+from wireloom_nodes.clients.embed.vectors import Vectors
 
 _FILES = ("tokenizer.json", "onnx/model.onnx")
 _POOLING = "1_Pooling/config.json"

@@ -58,13 +58,15 @@ _POSTGRES_KEYS = f"""{_POSTGRES_TABLES}
 _DUCKDB_SCHEMA = "if(schema_name = 'main', '', schema_name)"
 _DUCKDB_COLUMNS = f"""
     SELECT {_DUCKDB_SCHEMA}, table_name, t.comment, column_name, data_type, c.comment
-    FROM duckdb_columns() c LEFT JOIN duckdb_tables() t USING (database_name, schema_name, table_name)
+    FROM duckdb_columns() c
+        LEFT JOIN duckdb_tables() t USING (database_name, schema_name, table_name)
     WHERE database_name = current_database() AND NOT c.internal ORDER BY 1, 2, column_index"""
 _DUCKDB_KEYS = f"""
     SELECT {_DUCKDB_SCHEMA}, table_name, constraint_column_names,
         {_DUCKDB_SCHEMA}, referenced_table, referenced_column_names
     FROM duckdb_constraints()
-    WHERE database_name = current_database() AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')"""
+    WHERE database_name = current_database()
+        AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')"""
 
 LISTINGS = {
     "sqlite": Listing(_sqlite_columns, _SQLITE_KEYS),

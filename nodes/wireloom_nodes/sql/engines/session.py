@@ -117,13 +117,14 @@ class Session(ABC):
         self._go_on()
         if _BLANK.fullmatch(text):
             raise QueryError("the query is empty. Write a SELECT.")
+        faults = (*self.errors, OverflowError, UnicodeError)
         try:
             with self.cursor(text, parameters) as cursor:
                 if cursor.description is None:
                     return Table(["changed"], [[max(cursor.rowcount, 0)]])
                 columns = [column[0] for column in cursor.description]
                 return Table(columns, self._fetch(cursor, first))
-        except (*self.errors, OverflowError, UnicodeError) as error:
+        except faults as error:
             raise self.explain(error) from None
 
     def _fetch(self, cursor: Any, first: int | None) -> list[list[Any]]:

@@ -13,7 +13,7 @@ from wireloom_nodes.sql.writer.reading import Place, Reading
 from wireloom_nodes.sql.writer.wording import MONEY
 
 SLIGHT, REAL, GRAVE = 1, 2, 3
-_SIGNS = dict(zip(COMPARISONS, ("=", "!=", ">", ">=", "<", "<="), strict=True))
+_SIGNS: dict[type, str] = dict(zip(COMPARISONS, ("=", "!=", ">", ">=", "<", "<="), strict=True))
 _ELABORATE = (exp.CTE, exp.Window, exp.Case, exp.Filter, exp.SetOperation, exp.Div, exp.Sub)
 _FREQUENT = ("often", "common", "frequent", "frequently", "popular")
 
@@ -108,6 +108,7 @@ class _Review:
         if wording.average != (exp.Avg in totals) and not stored:
             yield Doubt(GRAVE, "It needs AVG." if wording.average else "No average is asked for.")
         amounts = set(reading.subject_columns) & set(reading.measures)
+        asks_sum = wording.sums and not (wording.counts or wording.names_things)
         if wording.extreme or wording.average:
             pass
         elif wording.counts and amounts and exp.Count in totals:
@@ -117,9 +118,8 @@ class _Review:
                 yield Doubt(GRAVE, f"It should COUNT the {reading.subject}.")
         elif wording.counts and not (self.shows_total or self.gives_measure):
             yield Doubt(GRAVE, "It should give a number: a COUNT or a SUM.")
-        elif wording.sums and not (wording.counts or wording.names_things):
-            if exp.Sum not in totals and not self.gives_measure:
-                yield Doubt(REAL, "The question asks for a total, so it needs SUM.")
+        elif asks_sum and exp.Sum not in totals and not self.gives_measure:
+            yield Doubt(REAL, "The question asks for a total, so it needs SUM.")
         if wording.distinct and not (self.select.find(exp.Distinct) or self.grouped):
             yield Doubt(GRAVE, "It needs DISTINCT.")
         for total in self.select.find_all(exp.Sum, exp.Avg):

@@ -1,4 +1,4 @@
-"""Worked examples made from a database's own tables: a small model imitates better than it obeys."""
+"""Worked examples from a database's own tables: a small model imitates better than it obeys."""
 
 from collections.abc import Iterator
 

@@ -5,6 +5,7 @@ import itertools
 import logging
 import re
 from collections.abc import Iterable
+from typing import TypeVar
 
 import networkx
 import sqlglot
@@ -13,9 +14,10 @@ from sqlglot import exp
 from wireloom_nodes.sql.engines import QueryError
 from wireloom_nodes.sql.names import needs_quotes, stems
 from wireloom_nodes.sql.schema import Link
-from wireloom_nodes.sql.writer.reading import Place, Reading, label
+from wireloom_nodes.sql.writer.reading import Place, Reading
 
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+E = TypeVar("E", bound=exp.Expr)
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 
 
@@ -35,7 +37,7 @@ def place_of(node: exp.Expr | None) -> Place | None:
     return node.meta.get("place") if isinstance(node, exp.Column) else None
 
 
-def own(select: exp.Select, kind: type[exp.Expr]) -> list[exp.Expr]:
+def own(select: exp.Select, kind: type[E]) -> list[E]:
     """Not those of its subqueries."""
     return [node for node in select.find_all(kind) if node.parent_select is select]
 
@@ -94,54 +96,41 @@ class _Select:
             self.sources[source.alias_or_name.casefold()] = found
         return True
 
-    def distance(self, table: str) -> int:
+    def distance(self, table: str) -> float:
         steps = networkx.shortest_path_length(self.reading.joins, table)
         return min(steps.get(source, 99) for source in self.sources.values())
 
+    def unlikeness(self, name: str, place: Place, is_home: bool) -> float | None:
+        """How far a name is from a column's, or None if it cannot mean that column."""
+        wanted, ours = stems(name), stems(place.column)
+        table, is_label = stems(self.schema[place.table].table), self.reading.is_label(place)
+        if place.column.casefold() == name.casefold() or ours == wanted:
+            return 0
+        if is_label and is_home and wanted == stems("name"):
+            return 0.5
+        if wanted == table + ours or ours == table + wanted:
+            return 1
+        if is_label and wanted in (table, table + stems("name")):
+            return 1
+        partly = set(wanted) < set(ours) or set(ours) < set(wanted) - {"id"}
+        return 2.5 if partly or _nearest(name, [place.column]) else None
+
     def resolve(self, written: exp.Column) -> Place:
         """The column that it names, else the one that it most likely means."""
-        said = self.sources.get(written.table.casefold()) or (
-            self.table_called(written.table) if written.table else None
-        )
-        wanted, ranked = stems(written.name), []
-        for place, column in self.reading.columns.items():
-            relation, ours = self.schema[place.table], stems(place.column)
-            table = stems(relation.table)
-            is_label = column is label(relation)
-            if place.column.casefold() == written.name.casefold() or ours == wanted:
-                likeness = 0
-            elif wanted == table + ours or ours == table + wanted:
-                likeness = 1
-            elif is_label and wanted in (table, [*table, "nam"]):
-                likeness = 1
-            elif (
-                is_label
-                and wanted == ["nam"]
-                and place.table == (said or next(iter(self.sources.values())))
-            ):
-                likeness = 0.5
-            elif (
-                _nearest(written.name, [place.column])
-                or set(wanted) < set(ours)
-                or set(ours) < set(wanted) - {"id"}
-            ):
-                likeness = 2.5
-            else:
-                continue
-            away = self.distance(place.table)
-            far = 0 if place.table == said else 0.2 if not away else 1 + away / 100
-            ranked.append(
-                (likeness + far, place.table not in self.reading.tables, len(ranked), place)
-            )
-        if not ranked:
-            known = ", ".join(
-                p.column for p in self.reading.columns if p.table in self.sources.values()
-            )
+        said = self.sources.get(written.table.casefold())
+        said = said or (self.table_called(written.table) if written.table else None)
+        home, costs = said or next(iter(self.sources.values())), {}
+        for place in self.reading.columns:
+            if (cost := self.unlikeness(written.name, place, place.table == home)) is not None:
+                away = self.distance(place.table)
+                cost += 0 if place.table == said else 0.2 if not away else 1 + away / 100
+                costs[place] = (cost, place.table not in self.reading.tables)
+        if not costs:
+            present = (one for one in self.reading.columns if one.table in self.sources.values())
+            known = ", ".join(one.column for one in present)
             raise QueryError(f"there is no column {written.name}. The columns are: {known}.")
-        place = min(ranked)[-1]
-        self.changed |= place.column != written.name or (
-            bool(written.table) and place.table != said
-        )
+        place = min(costs, key=costs.__getitem__)
+        self.changed |= place.column != written.name or bool(written.table and place.table != said)
         return place
 
     def mend_columns(self) -> None:
@@ -150,7 +139,6 @@ class _Select:
             value.casefold() for one in self.reading.mentions for value in one.places.values()
         }
         for written in own(self.select, exp.Column):
-            assert isinstance(written, exp.Column)
             name = written.name.casefold()
             if written.is_star:
                 if table := self.sources.get(written.table.casefold()):
@@ -224,13 +212,13 @@ class _Select:
         keys = {*meaning, *meaning.values()}
         for join in self.select.args.get("joins") or ():
             for test in join.find_all(exp.EQ):
-                ends = {place_of(test.left), place_of(test.right)}
-                if (
-                    None not in ends
-                    and ends & keys
-                    and (len(ends) == 1 or len({meaning.get(end, end) for end in ends}) > 1)
-                ):  # type: ignore[arg-type]
-                    return False
+                left, right = place_of(test.left), place_of(test.right)
+                if left and right and {left, right} & keys:
+                    alike = meaning.get(left, left) == meaning.get(right, right)
+                    if left == right or not (
+                        alike or meaning.get(left) == right or meaning.get(right) == left
+                    ):
+                        return False
         return True
 
     def join(self, tables: list[str], keep: bool) -> None:
@@ -307,9 +295,8 @@ def mend(tree: exp.Query, reading: Reading, dialect: str, also: list[str]) -> bo
     everywhere = {alias for one in selects for alias in one.sources}
     for one in selects:
         outer = everywhere - one.sources.keys()
-        if one.select.parent_select and any(
-            c.args.get("table") and c.table.casefold() in outer for c in own(one.select, exp.Column)
-        ):  # type: ignore[attr-defined]
+        qualifiers = {column.table.casefold() for column in own(one.select, exp.Column)}
+        if one.select.parent_select and qualifiers & outer:
             return False
     for one in selects:
         one.mend(also if one.select is tree else [])

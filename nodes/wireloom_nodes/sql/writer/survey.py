@@ -28,14 +28,16 @@ def quoted_values(session: Session, schema: Schema, question: str) -> dict[Place
             cells = f"SELECT CAST({quoted(column.name)} AS TEXT) AS v FROM {source}"
             with suppress(QueryError):
                 asked = f"SELECT DISTINCT v FROM ({cells}) AS t WHERE {within} > 0 LIMIT 200"
-                found[place] = [value for (value,) in session.query(asked, [question]).rows]
+                found[place] = [value for (value,) in session.query(asked, [question], 200).rows]
     return found
 
 
 def _relation(fields: dict[str, Any]) -> Relation:
     columns = [Column(**column) for column in fields["columns"]]
     links = [Link(a, tuple(b), c, tuple(d), declared) for a, b, c, d, declared in fields["links"]]
-    return Relation(**fields | {"columns": columns, "key": tuple(fields["key"]), "links": links})
+    return dataclasses.replace(
+        Relation(**fields), columns=columns, key=tuple(fields["key"]), links=links
+    )
 
 
 async def survey(

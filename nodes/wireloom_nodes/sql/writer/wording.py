@@ -27,7 +27,10 @@ _OTHER_EXTREME = r"(old|young|fast|slow|tall|rich|far|near|clos|hott|cold|deep|w
 _NEGATION = r"not|never|no(?! (more|less|fewer))|without|\w+n['’]t|except|missing|outside"
 _SORTING = "sort(ed)?|order(ed)? by|in .*order|rank(ed)?|alphabetical(ly)?|(a|de)scending"
 _MONTHS = "january|february|march|april|june|july|august|september|october|november|december"
-_DATES = rf"{_MONTHS}|(in|of) may|may \d+|\d{{4}}-\d\d|today|(last|past|this)( \w+)? (day|week|month|year)s?"
+_DATES = (
+    rf"{_MONTHS}|(in|of) may|may \d+|\d{{4}}-\d\d|today|"
+    r"(last|past|this)( \w+)? (day|week|month|year)s?"
+)
 _COMMON = "the|how|what|which|who|when|where|list|show|are|is|of|count|give|find"
 
 MONEY = set(stems("total amount price cost revenue sales value fee charge"))

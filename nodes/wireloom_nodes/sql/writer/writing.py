@@ -59,7 +59,8 @@ def _reply(query: str) -> Message:
 def _prompt(task: Task, reading: Reading) -> list[Message]:
     schema, dialect = reading.schema, task.database.dialect
     system = [
-        f"Write one {_TITLES[dialect]} query that answers the question. Reply with the query alone.",
+        f"Write one {_TITLES[dialect]} query that answers the question. "
+        "Reply with the query alone.",
         definitions(schema, list(schema), dialect, _SAMPLES),
         task.notes,
     ]
