@@ -165,7 +165,7 @@ class MaskDialog(QDialog):
             brush, eraser, self._size,
             icon_button("undo-2", "Undo", view.undo),
             icon_button("contrast", "Invert", view.invert),
-            icon_button("trash-2", "Clear", view.clear),
+            icon_button("trash", "Clear", view.clear),
         )  # fmt: skip
         hint = Label(
             "The right button erases, the wheel zooms, Shift moves, [ ] set the size.", "hint"

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wireloom_editor.pictures.shots import Shot
 
 _albums: weakref.WeakKeyDictionary[Job, Album] = weakref.WeakKeyDictionary()
+_had_pictures: weakref.WeakSet[RunController] = weakref.WeakSet()
 
 
 def _album(runs: RunController) -> Album | None:
@@ -47,9 +48,11 @@ class PicturesPane(RunPane):
     @staticmethod
     def is_wanted(runs: RunController) -> bool:
         album = _album(runs)
+        if album and (album.shots or album.look()):
+            _had_pictures.add(runs)
+            return True
         # While the next run has yet to make one, the tab stays for those who are watching it.
-        waited = runs.running and any(other.shots for other in _albums.values())
-        return bool(album and (album.shots or album.look() or waited))
+        return runs.running and runs in _had_pictures
 
     def _meant(self) -> "list[Shot]":
         return self.wall.chosen() or list(self.wall.shots)

@@ -7,7 +7,6 @@ from PySide6.QtGui import QContextMenuEvent, QDrag, QMouseEvent, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from wireloom.values import Image
-from wireloom_editor.pictures.decoding import decode as decode
 from wireloom_editor.pictures.shots import Shot
 from wireloom_editor.pictures.zoom import ZoomView
 from wireloom_editor.viewers.base import Viewer, one_line

@@ -1,5 +1,6 @@
 """Which connection paints for a node that leaves that open, and the lists for its drop-downs."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -12,11 +13,13 @@ OFFER = "To paint with no server, run `wireloom install images`"
 """The editor turns a message with these words into its one-click offer."""
 
 
-class _Choices(dict[float, Connection]):
-    """What each run chose. If a server dies halfway, the rest must not go to another model."""
+class _Choices(dict[float, tuple[Connection | None, int]]):
+    """What each run found, and in which try. If a server dies halfway, the rest of the run must
+    not go to another model."""
 
     def __init__(self, _: Limits) -> None:
         super().__init__()
+        self.looking = asyncio.Lock()
 
     async def close(self) -> None:
         self.clear()
@@ -37,10 +40,16 @@ def _chosen_by_user(services: Services, name: str) -> Connection | None:
 
 
 async def _first_that_works(services: Services) -> Connection | None:
+    from wireloom_nodes.clients.host import Refused
+
     for usual in (*USUAL_SERVERS.values(), EMBEDDED):
         connection = services.connection(usual.name, ROLE)
         try:
             await services.service(connection).check()
+        except Refused as refusal:
+            # It runs, and wants a login: say that, rather than download a model.
+            if refusal.status != 401:
+                continue
         except WireloomError:
             continue
         return connection
@@ -51,14 +60,17 @@ async def choose(run: Context, name: str) -> Connection:
     if chosen := _chosen_by_user(run, name):
         return chosen
     choices = run.shared(_Choices)
-    if run.began not in choices and (found := await _first_that_works(run)):
-        choices.setdefault(run.began, found)
-    if run.began not in choices:
+    async with choices.looking:
+        found, attempt = choices.get(run.began, (None, -1))
+        if found is None and attempt < run.attempt:
+            found = await _first_that_works(run)
+            choices[run.began] = found, run.attempt
+    if found is None:
         raise NodeError(
             f"no image server is running. {OFFER}. Or start ComfyUI, or AUTOMATIC1111's web UI or "
             "Forge with --api. If yours runs elsewhere, add a connection for it."
         )
-    return choices[run.began]
+    return found
 
 
 def names_of(part: Part | None) -> Callable[[Services, Mapping[str, Any]], Awaitable[list[str]]]:

@@ -1,5 +1,6 @@
 """What a picture must not tell whoever gets it: keys, and where files are on this machine."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ _SECRETS = (
     re.compile(r"()\b(?:sk-|hf_|gh[pousr]_|xox[abp]-|AKIA)[\w-]{16,}"),
     re.compile(r"(://[^\s/:@]*):(?!\{\{)[^\s/]+(?=@)"),
 )
-_START = r"(?:[A-Za-z]:[\\/]|\\\\(?=\w+\\)|~[\\/]|(?:\.\.[\\/])+|/(?=[\w.-]+/))"
+# Away from Windows, Q:\n is a line of some code's prompt, not a drive.
+_DRIVE = r"[A-Za-z]:(?:/|\\)" if os.name == "nt" else r"[A-Za-z]:(?:/|\\(?![nt]))"
+_START = rf"(?:{_DRIVE}|\\\\(?=\w+\\)|~[\\/]|(?:\.\.[\\/])+|/(?=[\w.-]+/))"
 _PATHS = (
     # With spaces in it: all of a value, or of a quotation.
     re.compile(rf"(?:^|(?<=[\"'])){_START}[^\"'\n]*(?=\Z|[\"'])"),

@@ -25,7 +25,13 @@ IDLE_SECONDS = 300
 
 _BACK_END = "the embedded image back end"
 _SCRIPT = Path(__file__).with_name("embedded_worker.py")
-_QUIET = {"HF_HUB_DISABLE_TELEMETRY": "1", "TQDM_DISABLE": "1", "PYTORCH_ENABLE_MPS_FALLBACK": "1"}
+_ENVIRONMENT = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "TQDM_DISABLE": "1",
+    "PYTORCH_ENABLE_MPS_FALLBACK": "1",
+    # Threads that spin while they wait for each other crawl on a busy machine.
+    "OMP_WAIT_POLICY": "PASSIVE",
+}
 _SOLVER = "DPMSolverMultistepScheduler"
 SAMPLERS: dict[str, tuple[str, dict[str, Any]]] = {
     "Euler": ("EulerDiscreteScheduler", {}),
@@ -171,7 +177,7 @@ class Embedded:
             if self._loaded != job.identity or not (self._worker and self._worker.alive):
                 loading.enter_context(run.waiting(f"loading {job.model}"))
             if not (self._worker and self._worker.alive):
-                self._worker = await Worker.start(_SCRIPT, env=_QUIET)
+                self._worker = await Worker.start(_SCRIPT, env={**_ENVIRONMENT, **os.environ})
             self._loaded = job.identity
 
             def hear(kind: str, data: Any) -> None:
