@@ -155,7 +155,7 @@ def test_each_kind_of_check(test):
     (suite,) = junitparser.JUnitXml.fromfile("r.xml")
     got = [case.result[0].message if case.result else "" for case in suite]
     for message, wanted in zip(got, [*(one[2] for one in CHECKS), "", "did not fail"], strict=True):
-        assert wanted in message if wanted else not message
+        assert wanted in message if wanted else not message, (wanted, message)
 
 
 def test_a_case_answers_questions(test):

@@ -41,7 +41,7 @@ GRAPHS = [
     {
         "name": "read",
         "inputs": {"file": "file"},
-        "nodes": {"read": {"type": "read_text", "from": {"path": "inputs.file"}}},
+        "nodes": {"read": {"type": "read", "from": {"path": "inputs.file"}}},
         "outputs": {"text": "read.text"},
     },
     {

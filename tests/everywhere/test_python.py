@@ -5,9 +5,11 @@ import asyncio
 import json
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 import threading
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -148,29 +150,30 @@ def rebuilt(path):
     return runpy.run_path("elsewhere/script.py")["graph"]
 
 
-def fitting(schema):
+def fitting(schema, text):
     """The plainest value that fits."""
     if choices := schema.get("enum") or ("const" in schema and [schema["const"]]):
         return choices[-1]
     if choices := schema.get("anyOf"):
-        return fitting(choices[0])
+        return fitting(choices[0], text)
     kind = schema.get("type")
     if kind == "object":
-        return {name: fitting(one) for name, one in schema.get("properties", {}).items()}
+        return {name: fitting(one, text) for name, one in schema.get("properties", {}).items()}
     if kind == "array":
-        return [fitting(schema.get("items", {}))] * schema.get("minItems", 1)
+        return [fitting(schema.get("items", {}), text)] * schema.get("minItems", 1)
     number = schema.get("maximum", max(schema.get("minimum", 1), 1))
-    return {"integer": number, "number": number, "boolean": True}.get(kind, "SELECT 1 AS one")
+    return {"integer": number, "number": number, "boolean": True}.get(kind, text)
 
 
 def any_example(body):
     """Answers that depend on the whole request, and on nothing else."""
+    text = f"SELECT {zlib.crc32(json.dumps(body['messages']).encode())} AS one"
     if isinstance(body.get("format"), dict):
-        return json.dumps(fitting(body["format"]))
+        return json.dumps(fitting(body["format"], text))
     if body.get("tools") and body["messages"][-1]["role"] != "tool":
         tool = body["tools"][0]["function"]
-        return [Calling(tool["name"], fitting(tool["parameters"]))]
-    return f"A reply to {len(json.dumps(body['messages']))} letters."
+        return [Calling(tool["name"], fitting(tool["parameters"], text))]
+    return text
 
 
 @pytest.mark.parametrize("name", examples())
@@ -191,24 +194,27 @@ def test_every_example_exports_as_a_script_that_builds_the_same_graph(name):
 
 @pytest.mark.parametrize("name", examples())
 def test_every_example_gives_the_same_outputs_as_a_script(name, ollama, a1111, capsys, monkeypatch):
-    def outputs(folder, command):
-        Path(folder).mkdir()
-        with monkeypatch.context() as patch:
-            patch.chdir(folder)
-            patch.setattr(sys, "argv", ["script.py", "--json", "-q"])
-            code, printed = command(), capsys.readouterr()
-            assert code == 0, printed.err
-            return json.loads(printed.out)
+    def outputs(command):
+        code, printed = command(), capsys.readouterr()
+        assert code == 0, printed.err
+        shutil.rmtree("outputs", ignore_errors=True)
+        found = json.loads(printed.out)
+        # Where the graph itself draws lots, only how much came out can be the same.
+        return {k: len(v) for k, v in found.items()} if "import random" in source else found
 
     def script():
         with pytest.raises(SystemExit) as ended:
-            runpy.run_path("../script.py", run_name="__main__")
+            runpy.run_path("script.py", run_name="__main__")
         return ended.value.code
 
-    ollama.install("tiny", capabilities=("completion", "tools", "vision"), context=100_000)
+    source = examples()[name].read_text("utf-8")
+    for model in ("tiny", *re.findall(r"[\w.]+:[\d.]+[bm]\b", source)):
+        ollama.install(model, capabilities=("completion", "tools", "vision"), context=100_000)
+    monkeypatch.setattr("wireloom.cli.asking.read_line", lambda: "yes\n")
+    monkeypatch.setattr(sys, "argv", ["script.py", "--json", "-q"])
     ollama.answer = any_example
     export_to(plan_file(examples()[name]), Path("script.py"))
-    assert outputs("a", script) == outputs("b", lambda: main(["run", name, "--json", "-q"]))
+    assert outputs(script) == outputs(lambda: main(["run", name, "--json", "-q"]))
 
 
 def test_a_script_takes_inputs_as_the_command_does(ollama):

@@ -189,7 +189,7 @@ def test_files_come_and_go_as_their_content(client):
 def test_a_graph_that_would_open_the_caller_s_path_is_not_served(capsys):
     inner = {
         "inputs": {"p": "text"},
-        "nodes": {"r": {"type": "read_text", "from": {"path": "inputs.p"}}},
+        "nodes": {"r": {"type": "read", "from": {"path": "inputs.p"}}},
     }
     nodes = {"n": {"type": "agents.inner", "from": {"p": "inputs.name"}}}
     graph = write({"inputs": {"name": "text"}, "nodes": nodes, "agents": {"inner": inner}})

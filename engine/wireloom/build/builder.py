@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -93,7 +94,7 @@ class Builder:
         self._inputs: dict[str, dict[str, Any]] = {}
         self._nodes: dict[str, Node] = {}
         self._outputs: dict[str, Source] = {}
-        self._agents: dict[Builder, str] = {}
+        self._agents: dict[str, Builder] = {}
 
     def input(
         self,
@@ -116,9 +117,7 @@ class Builder:
         """`type` is as in a file (`llm`, `PACK.NODE`, `agents.NAME`, a path), or another graph."""
         self._check_new(name, self._nodes, "nodes")
         if isinstance(type, Builder):
-            if type not in self._agents:
-                self._agents[type] = free_name(type.name, self._agents.values())
-            type = AGENT_PREFIX + self._agents[type]
+            self._agents[name], type = type, AGENT_PREFIX
         values, wires, path = {}, {}, ("nodes", name)
         for port, value in ports.items():
             if source := self._source(value, path):
@@ -148,18 +147,22 @@ class Builder:
 
     @property
     def graph(self) -> Graph:
-        return self._graph_within(())
+        """All agents stand side by side at the top, so that each is there once."""
+        names: dict[Builder, str] = {}
+        left = list(self._agents.values())
+        for agent in left:
+            if agent not in names:
+                names[agent] = free_name(re.sub(r"[^\w-]", "_", agent.name), names.values())
+                left += agent._agents.values()
+        agents = {name: agent._own_graph(names) for agent, name in names.items()}
+        return replace(self._own_graph(names), agents=agents)
 
-    def _graph_within(self, outer: tuple["Builder", ...]) -> Graph:
-        if self in outer:
-            raise self._fault("a graph cannot include itself.", ())
-        return replace(
-            self._header,
-            inputs=dict(self._inputs),
-            nodes=dict(self._nodes),
-            outputs=dict(self._outputs),
-            agents={name: one._graph_within((*outer, self)) for one, name in self._agents.items()},
-        )
+    def _own_graph(self, names: Mapping["Builder", str]) -> Graph:
+        nodes = dict(self._nodes)
+        for node, agent in self._agents.items():
+            nodes[node] = nodes[node]._replace(type=AGENT_PREFIX + names[agent])
+        inputs, outputs = dict(self._inputs), dict(self._outputs)
+        return replace(self._header, inputs=inputs, nodes=nodes, outputs=outputs)
 
     def plan(self) -> Plan:
         """Raises GraphError with every fault."""

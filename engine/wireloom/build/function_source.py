@@ -68,9 +68,10 @@ class _Collector:
         self.parts: dict[str, None] = {}
         self._function, self._module = inspect.unwrap(function), function.__module__
         self._seen = {function.__name__}
-        file = self._function.__code__.co_filename
+        # First, because this also drops the lines that are remembered of a file that has changed.
+        own, file = _definition(function), self._function.__code__.co_filename
         self._written = _top_level("".join(linecache.getlines(file, self._function.__globals__)))
-        self.add(_definition(function), _scope_of(self._function))
+        self.add(own, _scope_of(self._function))
 
     def add(self, text: str, scope: Mapping[str, Any]) -> None:
         for name in free_names(text):

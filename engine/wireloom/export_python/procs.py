@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 
+from wireloom.export_python.layout import is_name
 from wireloom.graph.edits import free_name
 from wireloom.python_names import bound_names, free_names, statement_text
 
@@ -70,7 +71,7 @@ class Procs:
         main = [one for one in functions if wanted in ("", one.name)][-1]
         name, texts = main.name, _with_comments(code, statements)
         if name in self._meanings and name not in used:
-            name = free_name(node if node.isidentifier() else name, [*self._meanings, *used])
+            name = free_name(node if is_name(node) else name, [*self._meanings, *used])
             header = rf"^((?:async\s+)?def\s+){main.name}\b"
             texts[main] = re.sub(header, rf"\g<1>{name}", texts[main], count=1, flags=re.M)
             main.name = name
