@@ -117,6 +117,8 @@ class _Execution:
     def turn(self, reply: monty.ExternalResult | None) -> Any:
         """Run until the end or the next request. It blocks."""
         with self._lock:
+            if self._ended:
+                return None
             session = self._session = self._session or self._check_out()
             began, self._pid = time.monotonic(), session.worker_pid or 0
             try:
@@ -126,8 +128,6 @@ class _Execution:
             finally:
                 self._pid = 0
                 self._left -= time.monotonic() - began
-                if self._ended:
-                    self._release()
 
     def _check_out(self) -> monty.MontySession:
         limits: monty.ResourceLimits = {
@@ -183,18 +183,24 @@ class _Execution:
         return request
 
     def _release(self) -> None:
-        self._session, self._paused, self._has_place = None, None, False
+        self._session, self._paused, self._has_place, self._pid = None, None, False, 0
         self._held.close()
 
     def end(self) -> None:
-        """If a turn is under way, its worker is killed, and its own thread tidies up."""
+        """If a turn is under way, its worker is killed, and the tidying waits for that turn."""
+
+        def tidy() -> None:
+            with self._lock:
+                self._release()
+
         self._ended = True
-        if self._pid:
+        if pid := self._pid:
             with contextlib.suppress(psutil.Error):
-                psutil.Process(self._pid).kill()
-        elif self._lock.acquire(blocking=False):
-            self._release()
-            self._lock.release()
+                psutil.Process(pid).kill()
+        if self._lock.locked():
+            threading.Thread(target=tidy, daemon=True).start()
+        else:
+            tidy()
 
     def _too_slow(self) -> NodeError:
         what = "the code ran for too many seconds in the sandbox, perhaps in an endless loop"
