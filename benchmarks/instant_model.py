@@ -1,6 +1,7 @@
 """An Ollama server that answers at once with the prompt in capitals. It prints its address.
 
-It does as little as HTTP allows, so that a benchmark measures its clients.
+It does as little as HTTP allows, so that a benchmark measures its clients. A prompt that is a
+number is repeated as that many tokens.
 """
 
 import asyncio
@@ -27,7 +28,8 @@ def answer(path, body):
     part = {"model": MODEL, "message": {"role": "assistant", "content": text}, "done": False}
     end = {"done": True, "done_reason": "stop", "prompt_eval_count": 5, "eval_count": 5}
     last = part | end | {"message": {"role": "assistant", "content": ""}}
-    return f"{json.dumps(part)}\n{json.dumps(last)}\n".encode()
+    parts = f"{json.dumps(part)}\n" * (int(text) if text.isdecimal() else 1)
+    return f"{parts}{json.dumps(last)}\n".encode()
 
 
 async def talk(reader, writer):

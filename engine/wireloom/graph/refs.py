@@ -50,7 +50,7 @@ def _field(value: Any, key: str) -> Any:
     if isinstance(value, list):
         if not key.removeprefix("-").isdecimal():
             return gather([None if item is None else _field(item, key) for item in value])
-        if -len(value) <= int(key) < len(value):
+        if len(key) < 20 and -len(value) <= int(key) < len(value):
             return value[int(key)]
         raise WireloomError(f"{describe(value)} has no item {key}; the first is 0.")
     fields = value if isinstance(value, dict) else _attributes(value)
