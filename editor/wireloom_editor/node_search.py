@@ -15,6 +15,7 @@ NODE_MIME = "application/x-wireloom-node"
 REF_MIME = "application/x-wireloom-ref"
 """A drag of a reference such as `extract.data.city`, in UTF-8."""
 
+ESSENTIALS = ("llm", "proc", "image", "template", INPUTS, OUTPUTS)
 _FIRST = ("Models", "Code", "Images", "Graph", "Agents")
 
 

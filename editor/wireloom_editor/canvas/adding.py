@@ -17,13 +17,12 @@ from wireloom_editor.document import Document
 from wireloom_editor.editing import wires
 from wireloom_editor.editing.arrange import Box
 from wireloom_editor.listing import Row
-from wireloom_editor.node_search import Entry, entries, new_node, row_of, search
+from wireloom_editor.node_search import ESSENTIALS, Entry, entries, new_node, row_of, search
 
 if TYPE_CHECKING:
     from wireloom_editor.canvas.widget import Canvas
 
 _USUAL_HEIGHT = 170
-_EVERYDAY = ("llm", "proc", "image", "template", INPUTS, OUTPUTS)
 
 
 def name_from(words: str, otherwise: str) -> str:
@@ -122,7 +121,7 @@ def _offer(
     take: Callable[[str], object],
 ) -> None:
     def rows(query: str) -> list[Row]:
-        found = search(query, sorted(among, key=lambda one: one.type not in _EVERYDAY))
+        found = search(query, sorted(among, key=lambda one: one.type not in ESSENTIALS))
         return [row_of(one)._replace(value=functools.partial(take, one.type)) for one in found]
 
     canvas.picker.offer(heading, rows, canvas.mapFromScene(at))

@@ -18,7 +18,7 @@ def _texts(canvas: "Canvas") -> dict[str, str]:
     graph = canvas.document.graph
     texts = {item: card.face.subtitle for item, card in canvas.board.cards.items()}
     for name, node in graph.nodes.items():
-        texts[name] = " ".join(map(str, (node.type, *node.values.values(), *node.keys.values())))
+        texts[name] = " · ".join(map(str, (node.type, *node.values.values(), *node.keys.values())))
     return texts | {item: one.text for item, one in canvas.board.decor.items()}
 
 

@@ -103,7 +103,7 @@ class DecorItem(QGraphicsItem):
             draw_box(painter, rect, 14, theme.colour(hue, 0.06), edge)
             draw_label(painter, decor.text, (16, 20), rect.width() - 32, hue, 15, bold=True)
         else:
-            draw_box(painter, rect, 8, blend("canvas", hue, 0.16), edge)
+            draw_box(painter, rect, 8, blend("card", hue, 0.14), edge)
             painter.setFont(theme.font(13))
             painter.setPen(theme.colour("text" if decor.text else "faint"))
             text = decor.text[:10_000] or "Double-click to write a note"

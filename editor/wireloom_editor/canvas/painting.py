@@ -305,7 +305,7 @@ class CardPainter:
             widths[widths.index(max(widths))] = 22
         for badge, width in zip(badges, widths, strict=True):
             pill = QRectF(left, -22, width, 17)
-            draw_box(painter, pill, 8.5, blend("canvas", badge.tint, 0.2))
+            draw_box(painter, pill, 8.5, blend("card", badge.tint, 0.15))
             theme.draw_icon(painter, badge.icon, QRectF(left + 5.5, -19, 11, 11), badge.tint)
             if width > 22:
                 at = (left + 20, -13.5)

@@ -34,7 +34,7 @@ def lane_back(ends: Ends, one: Box, other: Box) -> Lane | None:
     if ends[2] > ends[0] - _CLEARANCE:
         return None
     upper, lower = (one, other) if one.y < other.y else (other, one)
-    top = lower.y if upper.bottom < lower.y - _ABOVE - _BELOW else upper.y
+    top = lower.y if upper.bottom < lower.y - _ABOVE - _BELOW / 2 else upper.y
     return Lane(top - _ABOVE, ends[0] + _CLEARANCE, ends[2] - _CLEARANCE)
 
 

@@ -142,7 +142,9 @@ class WireDrag(Gesture):
         view, at = self.canvas.viewport().rect(), self.canvas.mapFromScene(self.at)
         width = min(width_of(words, 12) + 21, view.width() - 16)
         left = min(at.x() + 14, view.width() - width - 8)
-        pill = QRectF(left, min(at.y() + 18, view.height() - 30), width, 24)
+        # A drag from another panel carries a label of its own below the pointer.
+        top = min(at.y() + 18, view.height() - 30) if self.scrolls else at.y() - 34
+        pill = QRectF(left, top, width, 24)
         painter.resetTransform()
         edge = QPen(theme.colour("error" if self.refusal else "outline"), 1)
         draw_box(painter, pill, 7, theme.colour("card"), edge)

@@ -9,7 +9,7 @@ from wireloom.values import unspell
 
 NOTES, GROUPS = "notes", "groups"
 TEXT_KEYS = {NOTES: "text", GROUPS: "title"}
-SMALLEST = (120, 60)
+SMALLEST, USUAL_SIZE = (120, 60), (220, 110)
 
 
 class Decor(NamedTuple):
@@ -29,7 +29,7 @@ def _spec(section: str, typed: Any) -> dict[str, Any]:
 
 
 def _read(section: str, spec: Mapping[str, Any]) -> Decor:
-    size: Point = (220, 110)
+    size: Point = USUAL_SIZE
     match unspell(spec.get("size")):
         case [int(width) | float(width), int(height) | float(height)] if abs(width + height) < 1e7:
             size = (max(width, SMALLEST[0]), max(height, SMALLEST[1]))
