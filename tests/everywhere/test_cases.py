@@ -121,7 +121,7 @@ def test_a_model_that_the_graph_names_is_not_passed_off_as_another(test, ollama)
 JUDGE = "def judge(got, value):\n    return {}\n"
 CHECKS = [
     ("1.10", "1.10", ""),
-    ('"7"', "007", 'got should be 7, but is "7"'),
+    ('"7"', "007", 'got should be "007", but is "7"'),
     ("1", "true", "got should be true, but is 1"),
     ("0.30000000000000004", "0.3", ""),
     ('{"a": [1, 2]}', "{equals: {a: [1, 3]}}", "got.a.1 should be 3, but is 2"),

@@ -211,10 +211,10 @@ def test_every_example_gives_the_same_outputs_as_a_script(name, ollama, a1111, c
     for model in ("tiny", *re.findall(r"[\w.]+:[\d.]+[bm]\b", source)):
         ollama.install(model, capabilities=("completion", "tools", "vision"), context=100_000)
     monkeypatch.setattr("wireloom.cli.asking.read_line", lambda: "yes\n")
-    monkeypatch.setattr(sys, "argv", ["script.py", "--json", "-q"])
+    monkeypatch.setattr(sys, "argv", ["script.py", "--json", "-q", "--fresh"])
     ollama.answer = any_example
     export_to(plan_file(examples()[name]), Path("script.py"))
-    assert outputs(script) == outputs(lambda: main(["run", name, "--json", "-q"]))
+    assert outputs(script) == outputs(lambda: main(["run", name, "--json", "-q", "--fresh"]))
 
 
 def test_a_script_takes_inputs_as_the_command_does(ollama):

@@ -80,7 +80,7 @@ class CasesPane(RunPane):
         self._on_one = (
             icon_button("maximize-2", "Read the result", self._read),
             icon_button("pencil", "Edit the test", self._edit),
-            icon_button("trash-2", "Remove the test", self._remove),
+            icon_button("trash", "Remove the test", self._remove),
         )
         tools = row(self._run, self._stop, self._ways, self._state, None, *self._on_one, spacing=8)
         self.setLayout(column(tools, self.grid, margins=(8, 6, 8, 4)))
