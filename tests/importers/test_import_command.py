@@ -103,7 +103,7 @@ def test_importing_runs_no_code(command):
     "text",
     [
         MEMBER,
-        f"  {MEMBER},\n\n",
+        f"# A title\n  {MEMBER},\n\n",
         f'{MEMBER}, "other": {json.dumps(GREET)},',
         f"```json\n{{ // my agent\n{MEMBER}, /* more */\n}}\n```".replace("\n", "\r\n"),
         "\ufeff" + MEMBER.replace(" ", "\xa0", 3),

@@ -10,7 +10,9 @@ from wireloom.formats.spans import TOO_DEEP
 from wireloom.settings import Limits
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*```\w*|\xa0", re.S | re.M)
+_COMMENT = re.compile(
+    rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)|^[ \t]*(?:```\w*|#[^\n]*)|\xa0", re.S | re.M
+)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+(?:[\]}}]|\Z))", re.S)
 _MEMBER = re.compile(rf"\s*+{_STRING}\s*:", re.S)
 _CURLED = str.maketrans("“”‘’\xa0", "\"\"'' ")
