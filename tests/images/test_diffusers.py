@@ -126,6 +126,7 @@ def test_what_is_no_lora_is_no_result():
 
 
 def test_stop_kills_the_worker():
+    assert pixels()
     following = Following(painter(steps=1000, width=64, height=64))
     following.until(Progress, lambda event: event.preview)
     workers = [one for one in psutil.Process().children() if "image" in " ".join(one.cmdline())]

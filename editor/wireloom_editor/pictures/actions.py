@@ -5,11 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QUrl
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
+from wireloom.errors import WireloomError
 from wireloom.files import write_new
 from wireloom.formats import png
 from wireloom.values import Image
+from wireloom_editor import theme
 from wireloom_editor.bridge import in_background
 from wireloom_editor.dialogs.file_choice import choose_folder
 from wireloom_editor.pictures import seeds, store
@@ -25,18 +28,23 @@ def as_files(shots: Sequence[Shot]) -> QMimeData:
 
 
 def _say(widget: QWidget, text: str, error: bool = False) -> None:
-    if tab := store.tab_of(widget):
+    """A tab's notice would be hidden behind a dialog."""
+    tab = store.tab_of(widget)
+    if tab and tab.window() is widget.window():
         tab.notify(text, error)
+    else:
+        QToolTip.showText(QCursor.pos(), theme.plain_tip(text), widget)
 
 
 def keep_seed(widget: QWidget, shot: Shot) -> None:
-    def keep() -> None:
-        assert tab and shot.seed is not None
+    tab = store.tab_of(widget)
+    assert tab and shot.seed is not None
+    try:
         seeds.keep_seed_of(tab.document, shot.at, shot.seed)
-        tab.notify(f"The seed {shot.seed} is kept.")
-
-    if tab := store.tab_of(widget):
-        tab.attempt(keep)
+    except WireloomError as error:
+        _say(widget, str(error), error=True)
+    else:
+        _say(widget, f"The seed {shot.seed} is kept.")
 
 
 def _bare(image: Image) -> Image:

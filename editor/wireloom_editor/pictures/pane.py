@@ -22,7 +22,7 @@ _had_pictures: weakref.WeakSet[RunController] = weakref.WeakSet()
 
 def _album(runs: RunController) -> Album | None:
     job = runs.results.latest
-    return job and (_albums.get(job) or _albums.setdefault(job, Album(job.state)))
+    return (_albums.get(job) or _albums.setdefault(job, Album(job.state))) if job else None
 
 
 class PicturesPane(RunPane):

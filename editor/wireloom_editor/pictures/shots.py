@@ -69,4 +69,5 @@ class Album:
                     several = isinstance(seeds, list) and number < len(seeds)
                     seed = outputs["seeds"][number] if several else outputs.get("seed")
                     seed = seed if type(seed) is int else None
-                    self.shots.append(Shot(image, state.at, state.at, seed))
+                    label = state.at if seed is None else f"{state.at} · {seed}"
+                    self.shots.append(Shot(image, label, state.at, seed))

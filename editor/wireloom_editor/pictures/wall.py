@@ -53,9 +53,7 @@ class _Shots(QAbstractListModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         shot = self.shots[index.row()]
         if role == Qt.ItemDataRole.ToolTipRole:
-            return theme.plain_tip(
-                shot.label + ("" if shot.seed is None else f", seed {shot.seed}")
-            )
+            return theme.plain_tip(shot.label)
         return shot.label if role == Qt.ItemDataRole.DisplayRole else None
 
 

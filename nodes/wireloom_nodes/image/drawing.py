@@ -105,7 +105,7 @@ def sheet(
     across = _columns(len(images), rows, columns, labels)
     down, shape = math.ceil(len(images) / across), opened(first, limits, "images").size
     cell = [max(round(length * side / max(shape)), 1) for length in shape]
-    font = _font("".join([*rows, *columns, *labels, title, "…"]), max(side // 20, 12), file, log)
+    font = _font("".join([*rows, *columns, *labels, title, "…"]), max(side // 16, 12), file, log)
     gap, line = max(side // 40, 4), line_height(font)
     left = gap + (
         min(max(font.getlength(row[:200]) for row in rows), side * 0.8) + 2 * gap if rows else 0

@@ -124,9 +124,9 @@ class Narrowing:
             for ref in _refs(node):
                 uses[ref.node].append(ref)
         nodes = {
-            name: node._replace(wires={k: _unindexed(v, narrowed) for k, v in node.wires.items()})
+            name: kept._replace(wires={k: _unindexed(v, narrowed) for k, v in kept.wires.items()})
             for name in graph.nodes
-            if (node := nodes.get(name))
+            if (kept := nodes.get(name))
         }
         outputs = {name: _unindexed(source, narrowed) for name, source in outputs.items()}
         return _tidy(replace(graph, nodes=nodes, outputs=outputs), ends)

@@ -48,7 +48,7 @@ def _mask(image: Image, size: tuple[int, int], limits: Limits) -> PIL.Image.Imag
 
 def _source(image: Image, mask: Image | None, limits: Limits) -> _Source:
     picture = opened(image, limits)
-    return _Source(picture, mask and _mask(mask, picture.size, limits))
+    return _Source(picture, _mask(mask, picture.size, limits) if mask else None)
 
 
 def _fitted(picture: PIL.Image.Image, size: tuple[int, int], crop: bool) -> PIL.Image.Image:
@@ -58,7 +58,7 @@ def _fitted(picture: PIL.Image.Image, size: tuple[int, int], crop: bool) -> PIL.
 def prepared(brief: Brief, limits: Limits) -> Brief:
     """The brief with a size, and its pictures upright, opaque and of that size."""
     source = brief.image and _source(brief.image, brief.mask, limits)
-    guide = brief.guide and opened(brief.guide, limits, "guide")
+    guide = opened(brief.guide, limits, "guide") if brief.guide else None
     model = source.picture if source else guide
     assert model
     width, height = size_like(model.size, brief.width, brief.height)
@@ -69,7 +69,7 @@ def prepared(brief: Brief, limits: Limits) -> Brief:
 
     def sent(picture: PIL.Image.Image | None) -> Image | None:
         crop = bool(brief.width and brief.height) or picture is guide
-        return picture and encoded(_fitted(opaque(picture), size, crop))
+        return encoded(_fitted(opaque(picture), size, crop)) if picture else None
 
     return brief._replace(
         width=size[0],

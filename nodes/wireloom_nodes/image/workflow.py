@@ -74,10 +74,10 @@ def _parse(code: str) -> Workflow:
 
 def _prompts(workflow: Workflow) -> dict[str, str]:
     """The nodes whose text reaches a sampler, as `prompt` or `negative`."""
-    roles = {}
+    roles: dict[str, str] = {}
     for one in workflow.values():
         for side, role in (("positive", "prompt"), ("negative", "negative"), ("conditioning", "")):
-            link, seen = one["inputs"].get(side), set()
+            link, seen = one["inputs"].get(side), set[str]()
             if not role and one["class_type"] != "BasicGuider":
                 continue
             while (

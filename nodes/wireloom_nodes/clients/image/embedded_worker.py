@@ -45,7 +45,7 @@ def _described(error: Exception) -> str:
 
 def _work(request: dict[str, Any], send: Send) -> dict[str, Any]:
     device = _device(request["device"])
-    if path := request.get("upscaler"):
+    if path := str(request.get("upscaler", "")):
         from wireloom_nodes.clients.image.embedded_upscaler import Upscaler
 
         upscaler = _loaded("upscaler", path, lambda: Upscaler(path, device))
