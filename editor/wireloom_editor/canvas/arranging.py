@@ -122,8 +122,8 @@ def bypass(canvas: "Canvas") -> None:
 
 def add_note(canvas: "Canvas") -> None:
     item, at = decor.free_item(canvas.graph, decor.NOTES), canvas.pointer.place()
-    place = adding.free_place(canvas) if at is None else (on_grid(at.x()), on_grid(at.y()))
-    place = canvas.board.free_spot(Box(*place, *decor.USUAL_SIZE))
+    x, y = adding.free_place(canvas) if at is None else (on_grid(at.x()), on_grid(at.y()))
+    place = canvas.board.free_spot(Box(x, y, *decor.USUAL_SIZE))
     graph = edits.move(decor.put(canvas.graph, item, text=""), {item: place})
     if canvas.edit("Add a note", graph, [item]):
         canvas.writer.write(item)

@@ -218,11 +218,13 @@ def input_face(graph: Graph, name: str, in_agent: bool) -> Face:
     port = port_of_input(graph, name)
     typed = port.type == TEXT and not port.choices
     text = "" if port.default is None else str(port.default) if typed else brief(port.default)
+    if isinstance(port.default, list):
+        text = "\n".join(f"• {brief(one)}" for one in port.default[: BODY_LINES + 1])
     hint = "Given from outside" if in_agent else "Asked for at each run"
     hint = hint if port.required else "Empty"
     lines = count_lines(text, NARROW - _INSET, BODY_LINES)
     body = Body(text, "default", hint, HEADER, lines, typed)
-    outputs = {name: Socket(HEADER / 2, port.type)}
+    outputs = {name: Socket(HEADER / 2, port.type, port.default)}
     height = HEADER + body.height + PAD
     return Face(name, f"input · {port.type}", "Input", {}, outputs, body, (), NARROW, height, True)
 

@@ -139,8 +139,8 @@ def _result(state: NodeState, face: Face) -> Live:
     if previews[1:] and previews[0].text.startswith("{") and previews[1].fields:
         del previews[0]  # It is the same object, as text.
     shown = max(previews, key=lambda one: len(one.pictures), default=Live())
-    if face.terminal and face.body and face.body.text.strip()[:_SHOWN_LETTERS] == shown.text:
-        return Live()
+    if face.terminal and outputs == [(name, one.value) for name, one in face.outputs.items()]:
+        return Live()  # An input that has its default shows that already.
     if not any(port in face.outputs for port, _ in shown.fields):
         shown = shown._replace(fields=())
     if state.items_failed:

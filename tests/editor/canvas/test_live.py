@@ -98,6 +98,16 @@ def test_progress_a_preview_and_a_question_show(open_canvas):
     assert (live.caption, live.text) == ("Waiting for your answer", "Go on?")
 
 
+def test_an_input_shows_its_value_once(open_canvas):
+    inputs = {"names": {"type": "list of text", "default": ["a", "b"]}}
+    editor, hand = open_canvas({"inputs": inputs, "nodes": {"n": proc("def f(): ...")}})
+    editor.run()
+    assert hand.face("inputs.names").body.text == "• a\n• b" and not hand.live("inputs.names").text
+    editor.runs.set_inputs({"names": ["c"]})
+    editor.run()
+    assert hand.live("inputs.names").text == "c"
+
+
 def test_odd_results_are_painted(open_canvas):
     values = ['""', "None", "[]", "{}", '"x" * 10**6', '{"": 1, "a.b": [[[1]]], "\\n": None}']
     values += ['float("nan")', "10**400", '["", " "]', '"\\u202e🦊\\x00\\n\\n"']

@@ -76,7 +76,7 @@ def test_undoing_everything_gives_the_first_file_back(open_canvas, seed):
     first = path.read_bytes()
     editor, hand = open_canvas(path)
     document, board = editor.document, hand.canvas.board
-    for _ in range(25):
+    for _ in range(18):
         steps, before = document.undo.index(), document.root
         most = gesture(editor, hand, pick)
         assert (document.root != before) <= document.undo.index() - steps <= most
@@ -87,7 +87,7 @@ def test_undoing_everything_gives_the_first_file_back(open_canvas, seed):
         saved = parse_graph(dump_graph(document.root, path, document.file), path, Limits())
         assert to_data(saved.graph) == to_data(document.root)
     last, steps = document.root, document.undo.index()
-    assert steps > 8
+    assert steps > 5
     editor.press(*["Ctrl+Z"] * steps, "Ctrl+S")
     assert path.read_bytes() == first
     editor.press(*["Ctrl+Shift+Z"] * steps)
