@@ -70,3 +70,27 @@ def test_code_in_a_file_is_edited_there_and_followed(open_editor):
     assert file.read_bytes() == b"def f():\r\n    return 12\r\n"
     file.write_text("def f(extra: int = 1): ...")
     until(lambda: "extra" in editor.document.describe("tool").ports.inputs)
+
+
+def test_a_renamed_parameter_keeps_its_value_and_wire_in_view(open_editor):
+    code = "def join(left: str, right: str) -> str:\n    return left + right\n"
+    say = {"type": "template", "with": {"template": "hi"}}
+    join = proc(code, values={"left": "kept"}, wires={"right": "say.text"})
+    editor = open_editor({"nodes": {"say": say, "join": join}})
+    editor.select("join")
+    editor.fill("Code", "def join(a: str, b: str): ...")
+    until(lambda: editor.document.faults)
+    assert {"kept", "say.text"} <= set(texts(editor.tab.inspector).split("\n"))
+    editor.click("Remove right")
+    assert editor.graph.nodes["join"][1:3] == ({"left": "kept"}, {})
+
+
+def test_opening_selecting_and_completing_run_no_code(open_editor):
+    code = "@open('ran', 'w').write('') or id\ndef f(x=open('ran', 'w')):\n    return x\n"
+    editor = open_editor({"nodes": {"f": proc(code)}})
+    editor.select("f")
+    editor.click("Code")
+    editor.press("Ctrl+End")
+    editor.type("x.wri")
+    until(editor.find("Code", editor.window).suggestions.list.isVisible)
+    assert not Path("ran").exists()

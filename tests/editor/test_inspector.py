@@ -5,6 +5,7 @@ import yaml
 
 from support.editor import texts, until
 from support.graphs import proc
+from support.models import llm
 
 ASK = "nodes: {ask: {type: llm, with: {prompt: hello}}}\noutputs: {text: ask.text}"
 STEPS = {
@@ -191,3 +192,18 @@ def test_an_unknown_node_is_shown_and_saved_again(open_editor):
     editor.fill("template", "ho")
     editor.press("Ctrl+S")
     assert editor.document.path.read_text() == before.replace("template: hi", "template: ho")
+
+
+def test_a_node_becomes_a_tool_and_gets_its_settings(open_editor):
+    double = proc("def double(n: int, by: int = 2) -> int:\n    return by * n")
+    editor = open_editor({"nodes": {"double": double, "ask": llm()["nodes"]["ask"]}})
+    editor.select("double")
+    assert "Type a value, or wire it." in texts(editor.tab.inspector)
+    editor.select("ask")
+    editor.pick("tools", "double.call")
+    editor.select("double")
+    assert "Its caller gives this." in texts(editor.tab.inspector)
+    add_row(editor, "expose", ("expose input", "by"))
+    editor.click("approve")
+    assert saved(editor, "double") == {**double, "expose": ["by"], "approve": True}
+    assert not editor.document.plan().faults

@@ -11,8 +11,10 @@ import pytest
 import shiboken6
 
 from support.editor import texts, until
-from support.graphs import run, write
+from support.graphs import WIRELOOM, run, write
+from wireloom import history
 from wireloom.catalog import examples
+from wireloom_editor.files.preferences import recent_files
 
 SAY = """
     # A comment that must stay.
@@ -171,3 +173,41 @@ def test_a_broken_file_says_where(open_editor):
     said = editor.answer("Close")
     assert "broken.yaml" in said and "4" in said
     assert len(editor.window.tabs) == 1
+
+
+RUN_AND_REMEMBER = """
+import sys, wireloom_editor
+from support.editor import Editor
+editor = Editor(wireloom_editor.open(sys.argv[1]))
+print("ready", flush=True)
+for _ in range(5):
+    assert editor.run().state.run.outputs == {"out": "猫 🐈"}
+editor.window.close()
+"""
+
+
+def test_two_editors_and_a_command_share_a_home(open_editor):
+    """The other editor is under a locale that is not UTF-8."""
+    other, tests = write(SAY.replace("hi", "猫 🐈"), "other.yaml"), str(Path(__file__).parents[1])
+    plain = {"PYTHONPATH": tests, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-c", RUN_AND_REMEMBER, other]
+    with subprocess.Popen(command, env=os.environ | plain, stdout=subprocess.PIPE) as second:
+        editor = open_editor(SAY)
+        second.stdout.readline()
+        with subprocess.Popen([*WIRELOOM, "run", other], stdout=subprocess.DEVNULL) as third:
+            for _ in range(5):
+                assert editor.run().state.run.outputs == {"out": "hi"}
+    assert second.returncode == third.returncode == 0
+    assert [row.status for row in history.runs()] == ["done"] * 11
+    assert {path.name for path in recent_files()} == {"graph.yaml", "other.yaml"}
+
+
+def test_a_home_that_cannot_be_written_still_lets_one_edit_and_save(open_editor, monkeypatch):
+    Path("blocked").touch()
+    monkeypatch.setenv("WIRELOOM_HOME", str(Path("blocked", "home").absolute()))
+    editor = open_editor(SAY)
+    retype(editor, "ho")
+    until(lambda: "Autosave is not working" in editor.notice)
+    editor.press("Ctrl+S", "Ctrl+Return")
+    until(lambda: "blocked" in texts(editor.tab.run_panel) + editor.notice)
+    assert "template: ho" in editor.document.path.read_text()

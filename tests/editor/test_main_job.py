@@ -15,6 +15,11 @@ from support.graphs import cli
 from wireloom_editor.node_search import NODE_MIME
 
 
+def pixels(png):
+    """The files differ, since each holds the graph that made it."""
+    return PIL.Image.open(io.BytesIO(png)).tobytes()
+
+
 def add(editor, kind, x, y):
     """By the search that a double click on the empty canvas opens."""
     Hand(editor).double_click(QPoint(x, y))
@@ -59,12 +64,13 @@ def test_build_run_export_and_use_as_a_node(open_editor, ollama, a1111, tmp_path
     Hand(editor).drop_files(QPoint(300, 200), export)
     editor.type("node\n")
     (name,) = editor.graph.nodes
-    assert editor.run().state.states[name].outputs == first
+    second = editor.run().state.states[name].outputs
+    assert second["result"] == first["result"]
+    assert pixels(second["image"].data) == pixels(first["image"].data)
 
     (alone := tmp_path / "empty").mkdir()
     shutil.copy(export, alone)
     done = cli("run", "poster.json", "--json", cwd=alone)
     printed = json.loads(done.stdout)
     assert printed["result"] == first["result"]
-    with PIL.Image.open(alone / printed["image"]) as saved:
-        assert saved.tobytes() == PIL.Image.open(io.BytesIO(first["image"].data)).tobytes()
+    assert pixels((alone / printed["image"]).read_bytes()) == pixels(first["image"].data)

@@ -2,14 +2,16 @@
 
 import itertools
 import subprocess
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
 from support.editor import texts, until
-from support.graphs import WIRELOOM, write
+from support.graphs import WIRELOOM, proc, write
 from support.servers import Status
-from wireloom import history
+from wireloom import extras, history
 
 CHAIN = """
     nodes:
@@ -215,3 +217,19 @@ def test_the_form_runs_a_graph_without_its_wires(open_editor, ollama):
     until(lambda: "Because they can." in texts(form) and "\n3" in texts(form))
     assert ollama.prompts[0].startswith("Why?") and not editor.canvas.isVisible()
     assert not editor.tab.file.modified
+
+
+def test_a_missing_extra_is_installed_with_a_click(open_editor, monkeypatch):
+    installer = "print('fetching'); open('installed', 'w')"
+    monkeypatch.setattr(extras, "install_command", lambda _: [sys.executable, "-c", installer])
+    code = f"""
+        import os
+        def needy():
+            if not os.path.exists({str(Path("installed").absolute())!r}):
+                raise ImportError("Add it with `wireloom install serve`.")
+    """
+    editor = open_editor({"nodes": {"needy": proc(code)}})
+    assert editor.run().state.run.status == "failed"
+    editor.click("Install the extra")
+    until(lambda: "fetching" in texts(editor.dialog()))
+    assert editor.finish(lambda: editor.click("Run again")).state.run.status == "done"

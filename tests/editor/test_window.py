@@ -161,12 +161,16 @@ def test_a_connection_is_added_tested_and_given_a_model(open_editor):
         editor.fill("Name", "attic")
         editor.pick("Kind", "ollama")
         editor.fill("Address", server.url)
+        editor.fill("Device", "gpu")
+        editor.fill("Options", "tools: false, note: two words")
         editor.click("Use as the default")
         editor.click("Test")
         editor.fill("Model to pull", "fresh\n")
         editor.pick("Installed models", "fresh")
         editor.click("Close")
-        assert load_settings().connections["attic"].hosts == (server.url,)
+        saved = load_settings().connections["attic"]
+        assert (saved.hosts, saved.device) == ((server.url,), "gpu")
+        assert dict(saved.options) == {"tools": False, "note": "two words"}
         assert editor.run().state.run.outputs["text"] == "echo: hello"
         assert server.chats[0]["model"] == "fresh:latest"
 

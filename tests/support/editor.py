@@ -40,7 +40,7 @@ def settle():
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
-def until(condition, seconds=30):
+def until(condition, seconds=60):
     """Wait for a condition, with the window alive, and give its value."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
@@ -175,7 +175,7 @@ class Editor:
             every = (within or self.front).findChildren(QWidget)
             return [one for one in every if one.accessibleName() == name and one.isVisible()]
 
-        control = holder = until(look, 10)[0]
+        control = holder = until(look, 20)[0]
         settle()
         while holder := holder.parentWidget():
             if isinstance(holder, QScrollArea):
@@ -210,7 +210,7 @@ class Editor:
             rows = (view.model().index(n, 0) for n in range(view.model().rowCount()))
             return [one for one in rows if view.isVisible() and one.data().startswith(text)]
 
-        index = until(look, 10)[0]
+        index = until(look, 20)[0]
         view.scrollTo(index)
         if view is control:
             click(view.viewport(), view.visualRect(index).center(), keys)

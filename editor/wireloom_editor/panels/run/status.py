@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel, QMenu, QProgressBar, QPushButton, QWidget
 
 from wireloom.errors import counted
 from wireloom.events import NodeState, Status
-from wireloom_editor import theme
+from wireloom_editor import cases, theme
 from wireloom_editor.dialogs.install import InstallButton
 from wireloom_editor.panels.run import wording
 from wireloom_editor.runs import RunController
@@ -64,9 +64,12 @@ class StatusLine(QWidget):
         self.folder = icon_button(
             "folder-output", "Open the outputs folder", partial(open_outputs, runs)
         )
+        self.keep = icon_button(
+            "list-checks", "Keep this run as a test", lambda: cases.keep_run(runs)
+        )
         for small in (self.install, self.retry, self.queue):
             small.setProperty("small", True)
-        buttons = self.install, self.retry, self.queue, self.folder
+        buttons = self.install, self.retry, self.queue, self.keep, self.folder
         self.setLayout(row(None, self.icon, self.text, self.bar, *buttons))
         self.refresh()
 
@@ -86,6 +89,7 @@ class StatusLine(QWidget):
         self.retry.setVisible(bool(job and job.failures and not runs.running))
         failure = job.state.states[job.failures[0]].message if job and job.failures else ""
         self.install.follow("" if runs.running else runs.problem or failure)
+        self.keep.setVisible(cases.can_keep(runs))
         self.queue.setVisible(bool(runs.queue))
         self.queue.setText(f"{runs.queued} queued")
 
