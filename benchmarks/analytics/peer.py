@@ -1,4 +1,4 @@
-"""LangChain's `create_agent` on the same questions: python peer.py FOLDER MODEL
+"""LangChain's `create_agent` on the same questions: python peer.py FOLDER MODEL [DATABASE...]
 
 It gets the table definitions and one tool, whose errors go back to it. Its answer is the rows of
 its first query that runs: left to go on, these models follow a right query with unrelated ones.
@@ -55,12 +55,12 @@ def answer(model, path, question):
     return result
 
 
-def main(folder, model):
+def main(folder, model, only):
     paths, log = build(folder), folder / f"peer-{model}.jsonl"
     log.touch()
     done = {json.loads(line)["question"] for line in log.read_text().splitlines()}
     for question in questions():
-        if question.text not in done:
+        if question.text not in done and question.database in (only or paths):
             began = time.monotonic()
             result = answer(model, paths[question.database], question.text)
             result |= {"question": question.text, "seconds": time.monotonic() - began}
@@ -69,4 +69,4 @@ def main(folder, model):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).absolute(), sys.argv[2])
+    main(Path(sys.argv[1]).absolute(), sys.argv[2], sys.argv[3:])

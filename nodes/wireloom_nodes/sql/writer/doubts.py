@@ -79,6 +79,8 @@ class _Review:
                         yield Doubt(REAL, f"The question does not ask for {value.sql()}.")
                 elif number.comparison not in ("", sign) and not self.wording.negated:
                     yield Doubt(GRAVE, f"It compares with {sign}, not {number.comparison}.")
+                elif place and self.reading.counts_rows(number):
+                    yield Doubt(GRAVE, f"It needs GROUP BY, and HAVING on COUNT(*) {sign} {value}.")
                 elif place and number.comparison and self.reading.is_key(place):
                     yield Doubt(GRAVE, f"It compares the key {place.column} with a number.")
 

@@ -226,8 +226,11 @@ class _Query(_Filters):
         wording, options = self.wording, [self.things() + self.rest]
         if wording.numbers and wording.numbers[-1].comparison and len(self.reading.tables) > 1:
             *others, last = wording.numbers
-            having = f"{self.grouped} HAVING {self.total(ranking=True)} {self.comparison(last)}"
-            options.append(f"{self.things()}{self.source}{self.where(others)}{having}")
+            counted = self.reading.counts_rows(last)
+            total = _COUNT if counted else self.total(ranking=True)
+            having = f"{self.grouped} HAVING {total} {self.comparison(last)}"
+            grouped = f"{self.things()}{self.source}{self.where(others)}{having}"
+            options = [grouped] if counted else [*options, grouped]
         if not wording.names_things:
             options.append(self.total() + self.rest)
         order = f" ORDER BY {self.columns(self.plain)}( DESC)?" * wording.sorted
@@ -250,7 +253,8 @@ def pattern(reading: Reading) -> str | None:
     wording = reading.wording
     values = "".join(value for one in reading.mentions for value in one.places.values())
     strange = set(map(str.casefold, reading.strangers)) - set(reading.qualifiers)
-    beyond = wording.dated or wording.computes or wording.matches or strange
+    counts_groups = wording.counts and any(map(reading.counts_rows, wording.numbers))
+    beyond = counts_groups or wording.dated or wording.computes or wording.matches or strange
     if beyond or not wording.english or len(reading.columns) > _MOST_COLUMNS:
         return None
     return None if _UNWRITABLE.search(values) else f"^SELECT {_Query(reading).whole()}$"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from wireloom_nodes.sql.choosing import joins
 from wireloom_nodes.sql.names import stem, stems
 from wireloom_nodes.sql.schema import Column, Relation, Schema
-from wireloom_nodes.sql.writer.wording import MONEY, PRICES, QUANTITIES, Wording
+from wireloom_nodes.sql.writer.wording import MONEY, PRICES, QUANTITIES, Number, Wording
 
 _SMALL_WORDS = {
     *("a", "an", "the", "all", "any", "and", "or", "not", "no", "yes", "none", "in", "on", "at"),
@@ -97,6 +97,12 @@ class Reading:
     def hinted(self, place: Place) -> bool:
         """Whether the question has a word of the column's name, or one of the same sense."""
         return bool(self.own_stems(place) & {*self.stems, *self.wording.senses})
+
+    def counts_rows(self, number: Number) -> bool:
+        """As in "more than 3 books", unless a column holds that number of books."""
+        tables = (stems(self.schema[name].table) for name in self.tables if name != self.subject)
+        is_stored = self.with_stems({number.unit})
+        return bool(number.comparison) and [number.unit] in tables and not is_stored
 
     def with_stems(self, wanted: set[str]) -> list[Place]:
         return [place for place in self.measures if wanted & set(stems(place.column))]

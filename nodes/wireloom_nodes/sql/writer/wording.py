@@ -48,10 +48,12 @@ _SENSES = (
 
 
 class Number(NamedTuple):
-    """`comparison` is the operator that the words around it mean, if they mean one."""
+    """`comparison` is the operator that the words around it mean, if they mean one. `unit` is the
+    stem of the word after it."""
 
     value: float
     comparison: str
+    unit: str
 
     @property
     def spelled(self) -> str:
@@ -109,7 +111,7 @@ class Wording:
         if counted and self.extreme and value in range(1000):
             self.limit = int(value)
         else:
-            self.numbers.append(Number(value, comparison))
+            self.numbers.append(Number(value, comparison, "".join(stems(after)[:1])))
 
     def descending(self, column: list[str]) -> bool | None:
         """Whether the extreme is the high end of a column with these words. None if unclear."""
