@@ -91,6 +91,6 @@ def test_opening_selecting_and_completing_run_no_code(open_editor):
     editor.select("f")
     editor.click("Code")
     editor.press("Ctrl+End")
-    editor.type("x.wri")
+    editor.type("'a'.splitl")
     until(editor.find("Code", editor.window).suggestions.list.isVisible)
     assert not Path("ran").exists()

@@ -196,11 +196,15 @@ def test_an_unknown_node_is_shown_and_saved_again(open_editor):
 
 def test_a_node_becomes_a_tool_and_gets_its_settings(open_editor):
     double = proc("def double(n: int, by: int = 2) -> int:\n    return by * n")
-    editor = open_editor({"nodes": {"double": double, "ask": llm()["nodes"]["ask"]}})
+    editor = open_editor(
+        {"nodes": {"double": double, "twin": double, "ask": llm()["nodes"]["ask"]}}
+    )
     editor.select("double")
     assert "Type a value, or wire it." in texts(editor.tab.inspector)
     editor.select("ask")
+    editor.pick("tools", "twin.call")
     editor.pick("tools", "double.call")
+    assert saved(editor, "ask")["from"] == {"tools": ["twin.call", "double.call"]}
     editor.select("double")
     assert "Its caller gives this." in texts(editor.tab.inspector)
     add_row(editor, "expose", ("expose input", "by"))

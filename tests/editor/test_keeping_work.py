@@ -181,7 +181,7 @@ from support.editor import Editor
 editor = Editor(wireloom_editor.open(sys.argv[1]))
 print("ready", flush=True)
 for _ in range(5):
-    assert editor.run().state.run.outputs == {"out": "猫 🐈"}
+    assert editor.run().state.run.outputs == {"out": "\\N{CJK UNIFIED IDEOGRAPH-732B} \\N{CAT}"}
 editor.window.close()
 """
 

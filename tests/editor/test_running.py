@@ -221,6 +221,7 @@ def test_the_form_runs_a_graph_without_its_wires(open_editor, ollama):
 
 def test_a_missing_extra_is_installed_with_a_click(open_editor, monkeypatch):
     installer = "print('fetching'); open('installed', 'w')"
+    monkeypatch.setattr(extras, "extras", lambda: {"serve": ["a-library"]})
     monkeypatch.setattr(extras, "install_command", lambda _: [sys.executable, "-c", installer])
     code = f"""
         import os

@@ -6,13 +6,10 @@ from collections.abc import Iterator, Sequence
 from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
-from wireloom.graph import INPUTS, OUTPUTS
 from wireloom_editor.document import Document
 from wireloom_editor.listing import Listing, Row, SearchBox
-from wireloom_editor.node_search import NODE_MIME, Entry, entries, row_of, search
+from wireloom_editor.node_search import ESSENTIALS, NODE_MIME, Entry, entries, row_of, search
 from wireloom_editor.widgets import Label, column, row
-
-_ESSENTIALS = ("llm", "proc", "image", "template", INPUTS, OUTPUTS)
 
 
 class _Types(Listing):
@@ -34,7 +31,7 @@ def _grouped(found: list[Entry]) -> Iterator[Row]:
     """What most graphs are made of, the user's agents, then all the rest by category."""
     by_type = {entry.type: entry for entry in found}
     yield Row("Essentials")
-    yield from (row_of(by_type.pop(kind)) for kind in _ESSENTIALS if kind in by_type)
+    yield from (row_of(by_type.pop(kind)) for kind in ESSENTIALS if kind in by_type)
     rest = sorted(by_type.values(), key=lambda entry: entry.category != "Agents")
     for category, some in itertools.groupby(rest, lambda entry: entry.category):
         yield Row(category)

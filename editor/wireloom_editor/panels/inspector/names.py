@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from wireloom.graph import INPUTS, Ref, Source, refs_of
+from wireloom.graph import CALL_PORT, INPUTS, Ref, Source, refs_of
 from wireloom.plan import descendants
 from wireloom.signature import Port
 from wireloom.values import Type
@@ -34,6 +34,10 @@ def references(document: Document, name: str, takes: Callable[[Type], object]) -
     return found
 
 
+def calls(document: Document, name: str) -> list[str]:
+    return [f"{other}.{CALL_PORT}" for other in upstream_nodes(document, name)]
+
+
 def source_text(source: Source | None) -> str | None:
     if source is None:
         return None
@@ -50,9 +54,13 @@ def parse_source(text: str | None) -> Source | None:
 
 
 class NameField(Field):
-    """Picked from a list that is made when it opens, or typed, and then taken when finished."""
+    """Picked from a list that is made when it opens, or typed, and then taken when finished.
+
+    Where it `gathers`, a reference that is picked joins those that are there.
+    """
 
     is_typed = False
+    gathers = False
 
     def __init__(self, name: str, placeholder: str, options: Options) -> None:
         self._options, self._placeholder = options, placeholder
@@ -63,7 +71,7 @@ class NameField(Field):
         self.box.setLineEdit(self.edit)
         self.box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.box.opening.connect(self._list)
-        self.box.activated.connect(self._finish)
+        self.box.activated.connect(self._picked)
         self.edit.editingFinished.connect(self._finish)
         return self.box
 
@@ -73,6 +81,13 @@ class NameField(Field):
         self.box.addItems(self._options())
         self.display(text)
         self.remark("" if self.box.count() else "Nothing in the graph fits here yet.")
+
+    def _picked(self) -> None:
+        picked = self.box.findText(self.edit.text()) >= 0
+        if picked and self.gathers and (before := parse_source(self.value())):
+            both = dict.fromkeys([*refs_of(before), Ref.parse(self.edit.text())])
+            self.display(source_text(list(both)))
+        self._finish()
 
     def _finish(self) -> None:
         self.commit(self.edit.text().strip() or None)

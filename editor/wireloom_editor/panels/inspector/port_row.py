@@ -8,7 +8,13 @@ from wireloom.signature import Port
 from wireloom.values import CALL
 from wireloom_editor import theme
 from wireloom_editor.fields import Field, SuggestField, make_field
-from wireloom_editor.panels.inspector.names import NameField, parse_source, references, source_text
+from wireloom_editor.panels.inspector.names import (
+    NameField,
+    calls,
+    parse_source,
+    references,
+    source_text,
+)
 from wireloom_editor.panels.inspector.page import Page
 from wireloom_editor.widgets import Label, column, icon_button, restyle, row, sentence
 
@@ -54,15 +60,18 @@ class PortRow(QWidget):
     def _wire_field(self) -> Field:
         document, node, name = self._page.document, self._page.item, self.port.name
 
+        takes_calls = CALL in (self.port.type, self.port.type.item)
+
         def fitting() -> list[str]:
             target = document.describe(node)
             known = name in target.ports.inputs
-            return references(
+            found = references(
                 document, node, lambda kind: not (known and misfit(kind, target, name))
             )
+            return calls(document, node) + found if takes_calls else found
 
-        takes_calls = CALL in (self.port.type, self.port.type.item)
         field = NameField(name, "node.call" if takes_calls else "node.port", fitting)
+        field.gathers = self.port.type.item == CALL
         field.box.setProperty("role", "wire")
         return self._page.bind(
             field,
