@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import wireloom
 from support.graphs import WIRELOOM, cli, proc, run, watch, write
 from support.models import held_to, resumed
-from support.servers import Status
+from support.servers import Calling, Status
 from wireloom.settings import Connection, save_connection
 from wireloom_nodes.conversation.phrases import says, without
 
@@ -280,3 +280,23 @@ def test_a_person_speaks_and_is_shown_what_they_have_not_read(ollama):
     outputs = wireloom.load(path, on_ask=lambda q: shown.append(q.prompt) or next(replies)).run()
     assert shown == ["Begin.\n\nhost: Name?", "host: Town?"]
     assert spoken(outputs)[-1] == ("guest", "Oslo")
+
+
+def test_making_room_in_a_chat_calls_no_tool_twice(ollama):
+    def answer(body):
+        last = body["messages"][-1]
+        if "Sum this up" in last["content"]:
+            return "THE GIST"
+        return (
+            [Calling("fetch", {})] if "tools" in body and last["role"] != "tool" else "word " * 10
+        )
+
+    ollama.install("tiny", context=100, capabilities=("completion", "tools"))
+    ollama.answer = answer
+    graph = talk(max_turns=9)
+    graph["nodes"]["fetch"] = {"type": "template", "with": {"template": "fact " * 50}}
+    graph["nodes"]["ann"]["from"] = {"tools": ["fetch.call"]}
+    watched = watch(graph)
+    assert len(watched.outputs["messages"]) == 10
+    assert "THE GIST" in str(ollama.chats[-1])
+    assert len(watched.states["fetch"].invocations) == 5

@@ -62,7 +62,7 @@ def test_a_program_gets_only_the_named_variables_and_ends_with_the_run(monkeypat
 
 
 def test_must_call_and_approval_over_http(url, ollama):
-    ollama.say('{"choice": "answer"}', '{"note": {"words": "milk"}}')
+    ollama.say('{"choice": "none"}', '{"note": {"words": "milk"}}')
     graph, asked = offering(url=url, approve_tools="keep"), []
     graph["nodes"]["ask"]["with"] |= {"must_call": "keep", "answer_with_result": True}
     agent = wireloom.load(write(graph), on_ask=lambda question: asked.append(question) or True)

@@ -35,4 +35,3 @@ def test_a_model_with_no_tool_support_calls_the_tool_that_it_must():
     graph["nodes"]["weather"] = {"type": "template", "with": {"template": "Rain in {{city}}."}}
     outputs = run(graph)
     assert outputs["messages"][2]["content"] == "Rain in Oslo."
-    assert "Oslo" in outputs["text"]

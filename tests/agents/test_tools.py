@@ -140,6 +140,12 @@ def test_another_tool_does_not_meet_must_call(server):
     assert run(graph)["text"] == "Oslo is 5 km away"
 
 
+def test_a_required_tool_with_no_arguments_costs_no_model_call(server):
+    server.say("It is noon.")
+    outputs = run(with_tools({"clock": CLOCK}, must_call="clock"))
+    assert (outputs["text"], server.prompts) == ("It is noon.", ["noon"])
+
+
 def test_must_call_names_one_of_the_tools(ollama):
     assert "Did you mean 'lookup'?" in watch(with_tools(must_call="lokup")).message
     assert "Wire that node's `call`" in watch(llm(must_call="lookup")).message

@@ -103,11 +103,11 @@ def test_thinking_that_the_server_marks(server):
     assert "still thinking, with no answer. Raise max_tokens" in failure(max_tokens=1)
 
 
-def test_a_slow_start_is_shown_as_waiting(server, monkeypatch):
+def test_a_slow_start_is_shown_as_waiting(ollama, monkeypatch):
     monkeypatch.setattr(reply, "QUIET_SECONDS", 0.01)
-    set_limits(stall_seconds=0.2)
+    set_limits(stall_seconds=2)
     gate = threading.Event()
-    server.say([0.4, gate, "at last"])
+    ollama.say([2.1, gate, "at last"])
     following = Following(llm())
     following.until(Waiting, lambda event: "loading" in event.reason)
     gate.set()

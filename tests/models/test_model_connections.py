@@ -160,3 +160,15 @@ def test_hosts_that_disagree_on_the_weights_share_no_cache(ollama, second):
     second.install("tiny", digest="f" * 64)
     answer(seed=1, connection="pair")
     assert answer(seed=1, connection="pair")["usage"]["calls"] == 1
+
+
+@pytest.mark.parametrize("kind", ["ollama", "openai"])
+def test_each_kind_of_server_when_refused_busy_or_broken(kind, request, dead_url):
+    scripted = request.getfixturevalue(kind)
+    for name, url in (("up", scripted.url), ("down", dead_url)):
+        save_connection(Connection(name, kind, (url,)))
+    assert "cannot reach" in failure(connection="down")
+    scripted.say(Status(429), "at last")
+    assert answer(connection="up")["text"] == "at last"
+    scripted.answer = lambda _: Status(500, "no memory")
+    assert "(HTTP 500): no memory" in failure(connection="up")

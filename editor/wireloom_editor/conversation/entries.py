@@ -191,7 +191,8 @@ def _is_message(value: Any) -> bool:
 
 def of_messages(messages: list[Any]) -> list[Entry]:
     messages = list(filter(_is_message, messages))
-    entries, calls = [], {}
+    entries: list[Entry] = []
+    calls: dict[str, int] = {}
     for message in messages:
         called = message.get("tool_calls")
         called = [one for one in _listed(called) if isinstance(one, dict)]

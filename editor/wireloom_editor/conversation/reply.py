@@ -213,6 +213,7 @@ class ReplyBox(QFrame):
     def take_focus(self) -> None:
         """Unless the person is typing somewhere else."""
         focused, form = QApplication.focusWidget(), self._pages.currentWidget()
-        typing = isinstance(focused, QLineEdit | QPlainTextEdit) and focused.isVisible()
-        if form and self.isVisible() and not (typing and not self.isAncestorOf(focused)):
+        elsewhere = focused is not None and focused.isVisible() and not self.isAncestorOf(focused)
+        typing = elsewhere and isinstance(focused, QLineEdit | QPlainTextEdit)
+        if form and self.isVisible() and not typing:
             form.setFocus()

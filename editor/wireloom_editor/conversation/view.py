@@ -41,7 +41,7 @@ class TranscriptView(QTextEdit):
         self._hues = dict.fromkeys(_NO_SPEAKERS, "muted") | {PERSON: "accent"}
         self._following = True
         bar = self.verticalScrollBar()
-        bar.rangeChanged.connect(lambda _, end: self._following and bar.setValue(end))
+        bar.rangeChanged.connect(lambda _, end: bar.setValue(end) if self._following else None)
         bar.actionTriggered.connect(self._scrolled)
         theme.changed.connect(self._restyle)
 

@@ -86,9 +86,11 @@ class Host:
             "trust_env": not is_loopback(url),
             "timeout": httpx.Timeout(None, connect=limits.connect_seconds),
             # Servers drop idle connections after about five seconds; be the first to do so.
-            "limits": httpx.Limits(max_connections=None, keepalive_expiry=2),
+            "limits": httpx.Limits(keepalive_expiry=2),
+            # Loading certificates is slow, so it is done once, and only where they are used.
+            "verify": url.startswith("https:") and httpx.create_ssl_context(),
         }
-        self._client = httpx.AsyncClient(**self.client_options)
+        self._idle: list[httpx.AsyncClient] = []
 
     def forget_key(self) -> None:
         """It is read again when next needed: a keyring is too slow to ask for each request."""
@@ -167,12 +169,14 @@ class Host:
         if not isinstance(body, Form):
             content = None if body is None else json.dumps(body, default=self._dialect.encode)
             sent = {"content": content, "headers": {"Content-Type": "application/json"}}
+        # httpx's pool scans all its connections for each request, so each client gets just one.
+        client = self._idle.pop() if self._idle else httpx.AsyncClient(**self.client_options)
         try:
             with self.explaining():
                 method = "GET" if body is None else "POST"
-                request = self._client.build_request(method, self.url + path, **sent)
+                request = client.build_request(method, self.url + path, **sent)
                 async with asyncio.timeout(getattr(self._limits, patience)):
-                    response = await self._client.send(request, stream=True)
+                    response = await client.send(request, stream=True)
                     if not response.is_success:
                         raise await self._refusal(response)
                     chunks = response.aiter_bytes()
@@ -188,6 +192,7 @@ class Host:
         finally:
             if response:
                 await response.aclose()
+            self._idle.append(client)
 
     async def json(self, path: str, body: Any = None, patience: str = "stall_seconds") -> Any:
         """The whole answer, or None if it is empty. Images in `body` are sent as base64."""
@@ -218,4 +223,5 @@ class Host:
             yield pending
 
     async def close(self) -> None:
-        await self._client.aclose()
+        while self._idle:
+            await self._idle.pop().aclose()

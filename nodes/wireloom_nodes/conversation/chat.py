@@ -12,11 +12,12 @@ from wireloom.schemas import Schema, read_schema
 from wireloom.signature import Hint, Json, Messages
 from wireloom.values import Call, describe, to_text
 from wireloom_nodes.clients.chat import Message
-from wireloom_nodes.conversation.memory import Memory
 from wireloom_nodes.conversation.phrases import says, without
-from wireloom_nodes.conversation.speakers import Speaker, in_words, opening, speakers_of
+from wireloom_nodes.conversation.speakers import Speaker, opening, speakers_of
 from wireloom_nodes.llm.asker import Answer, Asker, said
-from wireloom_nodes.llm.ports import ConnectionName, ModelName, Prose, WrittenSchema
+from wireloom_nodes.llm.memory import Memory
+from wireloom_nodes.llm.ports import ConnectionName, ModelName, Prose, WrittenSchema, named_model
+from wireloom_nodes.llm.question import in_words
 
 _GIST_TOKENS = 200
 _RARE = Hint(advanced=True)
@@ -68,9 +69,8 @@ class _Chair:
         system = f"You chair a conversation. You may call on these speakers:\n{roles}"
         return named[await self._asker().choose(said(prompt, system), list(named))]
 
-    async def gist(self, text: str) -> str:
-        task = "Sum this up in a few sentences. Keep names, facts and decisions."
-        return (await self._asker(_GIST_TOKENS).text(said(f"{text}\n\n{task}"))).text.strip()
+    async def gist(self, asked: list[Message]) -> Answer:
+        return await self._asker(_GIST_TOKENS).text(asked)
 
     async def reflect(self, task: str, schema: Schema | None, messages: list[Message]) -> Answer:
         task = task.strip() or "Give the outcome of this conversation."
@@ -100,7 +100,7 @@ class _Stops:
         return ""
 
 
-@node(category="Conversations", calls_model=True)
+@node(category="Conversations", calls_model=True, needs=named_model)
 async def chat(
     run: Context,
     speakers: list[Call],
@@ -156,7 +156,7 @@ async def chat(
         hint = suggest(name, sorted(names), "They are")
         raise NodeError(f"`stop_after` names '{name}', which is not a speaker.{hint}")
     chair, spoken = _Chair(run, model, connection), _opened(messages or [], prompt, carryover)
-    memory, first = Memory(run, spoken, chair.gist), len(spoken)
+    memory, first = Memory(run, spoken, len(spoken) - 1, chair.gist), len(spoken)
     stopped, ending = "", f"it reached max_turns, {counted(max_turns, 'turn')}"
     for turn in range(max_turns):
         speaker = cast[turn % len(cast)]
@@ -164,7 +164,8 @@ async def chat(
             last = None if allow_repeat else spoken[-1].get("name")
             among = [one for one in cast if one.name != last] or cast
             speaker = await memory.fitted(partial(chair.choose, among, choose_prompt))
-        outputs = await memory.fitted(partial(speaker.speak, run))
+        speak = partial(speaker.speak, run)
+        outputs = await (memory.fitted(speak) if "messages" in speaker.hears else speak(spoken))
         chair.follow(outputs)
         spoken.append(speaker.message(outputs))
         stopped = await stops.reason(run, spoken)

@@ -10,8 +10,9 @@ from wireloom.schemas import Schema, one_of, read_schema
 from wireloom.signature import Hint, Json, Messages
 from wireloom.values import to_text
 from wireloom_nodes.clients.chat import Message
-from wireloom_nodes.conversation.speakers import OPENER, in_words
+from wireloom_nodes.conversation.speakers import OPENER
 from wireloom_nodes.llm.ports import Prose, WrittenSchema
+from wireloom_nodes.llm.question import in_words
 
 
 class Told(TypedDict):

@@ -90,10 +90,3 @@ def speakers_of(calls: Iterable[Call]) -> list[Speaker]:
     if not speakers:
         raise NodeError("it has no speakers. Wire the `call` of each to `speakers`.")
     return speakers
-
-
-def in_words(messages: Iterable[Message]) -> str:
-    return "\n\n".join(
-        f"{message.get('name') or message['role']}: {to_text(message['content'])}"
-        for message in messages
-    )

@@ -9,8 +9,9 @@ from wireloom.signature import Messages
 from wireloom.values import Call
 from wireloom_nodes.clients.chat import Message
 from wireloom_nodes.conversation.phrases import says
-from wireloom_nodes.conversation.speakers import in_words, opening, speakers_of
+from wireloom_nodes.conversation.speakers import opening, speakers_of
 from wireloom_nodes.llm.ports import Prose
+from wireloom_nodes.llm.question import in_words
 
 
 def _opening(prompt: str) -> Message:

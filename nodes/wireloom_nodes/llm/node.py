@@ -15,6 +15,7 @@ from wireloom_nodes.llm.ports import (
     Seed,
     Temperature,
     WrittenSchema,
+    named_model,
 )
 from wireloom_nodes.llm.question import conversation, instructed
 from wireloom_nodes.llm.tool_loop import ToolLoop
@@ -30,7 +31,7 @@ class Answered(TypedDict, total=False):
     usage: dict[str, Any]
 
 
-@node(category="Models", calls_model=True)
+@node(category="Models", calls_model=True, needs=named_model)
 async def llm(
     run: Context,
     prompt: Prose = "",
@@ -106,7 +107,7 @@ class Classified(TypedDict):
     usage: dict[str, Any]
 
 
-@node(category="Models", calls_model=True)
+@node(category="Models", calls_model=True, needs=named_model)
 async def classify(
     run: Context,
     text: Prose,

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from wireloom.errors import NodeError, WireloomError, suggest
@@ -84,7 +84,8 @@ def with_tools_as_text(question: Question) -> Question:
 
     A call is told with its result. Told as the model's own words, it would be copied as an answer.
     """
-    messages, arguments = [], {}
+    messages: list[Message] = []
+    arguments: dict[str, str] = {}
     for message in question.messages:
         if message["role"] == "tool":
             asked = arguments.get(message["tool_call_id"], "")
@@ -161,3 +162,10 @@ def _plain_image(image: Image, limits: Limits) -> Image:
     data = encode_image(whole, form, flat=not plain)
     # A PNG's text may hold the graph that made it, which is not for the server.
     return Image(png.with_text(data, {}) if form == "png" else data)
+
+
+def in_words(messages: Iterable[Message]) -> str:
+    return "\n\n".join(
+        f"{message.get('name') or message['role']}: {to_text(message['content'])}"
+        for message in messages
+    )

@@ -25,6 +25,11 @@ class Tool(NamedTuple):
     call: Call
     parameters: Schema
 
+    @property
+    def takes_arguments(self) -> bool:
+        schema = self.parameters
+        return bool(schema.get("properties") or schema.get("additionalProperties"))
+
     def offer(self) -> dict[str, Any]:
         """Ollama keeps few keywords, and no server follows a `$ref` in every template."""
 
@@ -37,6 +42,8 @@ class Tool(NamedTuple):
 
     async def use(self, run: Context, arguments: Any) -> str:
         """Raises CallFailed."""
+        # A small model invents arguments where there are none.
+        arguments = arguments if self.takes_arguments else {}
         if not isinstance(arguments, dict):
             raise CallFailed(self.name, "its arguments must be a JSON object.")
         if _takes_them_whole(self.call):

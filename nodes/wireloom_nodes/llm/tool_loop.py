@@ -1,13 +1,15 @@
 """A model and its tools, round by round, until there is an answer."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from wireloom.errors import CallFailed, NodeError, suggest
 from wireloom.schemas import Schema
 from wireloom.values import Call, to_text
-from wireloom_nodes.clients.chat import Message
+from wireloom_nodes.clients.chat import Message, TooLong
 from wireloom_nodes.llm.asker import Answer, Asker, Patience
+from wireloom_nodes.llm.memory import Memory
 from wireloom_nodes.llm.step import Replied
 from wireloom_nodes.llm.structured import read_data
 from wireloom_nodes.llm.tool import Tool, tools_of, unused
@@ -15,6 +17,7 @@ from wireloom_nodes.llm.written_calls import is_attempted_call, written_calls
 
 _DECLINED = "it was skipped: a person declined it."
 
+T = TypeVar("T")
 ToolCall = dict[str, Any]
 
 
@@ -30,7 +33,12 @@ class ToolLoop:
     def __init__(
         self, asker: Asker, messages: list[Message], calls: Sequence[Call], must_call: Sequence[str]
     ) -> None:
-        self._asker, self._run, self._opening = asker, asker.run, messages
+        self._asker, self._run = asker, asker.run
+        lead = int(messages[0]["role"] == "system")
+        self._system, self._memory = (
+            messages[:lead],
+            Memory(asker.run, messages[lead:], 0, asker.text),
+        )
         self._tools = tools_of(calls)
         self._offered = dict(self._tools)
         self._due = [self._find(name) for names in must_call for name in _names_in(names)]
@@ -50,14 +58,24 @@ class ToolLoop:
 
     @property
     def _messages(self) -> list[Message]:
-        return [*self._opening, *self.added]
+        return [*self._system, *self._memory.shown(), *self.added]
+
+    async def _fitted(self, ask: Callable[[], Awaitable[T]]) -> T:
+        """A chat takes a turn again that did not fit the context, which would call its tools
+        again. So once one has been called, a speaker makes room in the chat for itself."""
+        in_chat = any(message.get("name") for message in self._memory.messages[:1])
+        try:
+            return await (self._memory.fitted(lambda _: ask()) if self.added and in_chat else ask())
+        except TooLong as error:
+            raise NodeError(str(error)) if self.added else error from None
 
     async def answer(
         self, schema: Schema | None, show_schema: bool, max_rounds: int | None, with_result: bool
     ) -> Answer:
         rounds, text = 0, ""
         while self._due or (self._offered and (max_rounds is None or rounds < max_rounds)):
-            calls, text = await self._next_calls(only_due=rounds >= (max_rounds or rounds + 1))
+            only_due = max_rounds is not None and rounds >= max_rounds
+            calls, text = await self._fitted(partial(self._next_calls, only_due))
             if not calls:
                 break
             rounds += 1
@@ -67,14 +85,14 @@ class ToolLoop:
                 text = "\n\n".join(result for _, result in self._previous)
                 self._run.text(None)
                 break
-        answer = await self._final(text, schema, show_schema)
+        answer = await self._fitted(partial(self._final, text, schema, show_schema))
         return answer._replace(thinking="\n\n".join(filter(None, self._thoughts)))
 
     async def _next_calls(self, only_due: bool) -> tuple[list[ToolCall], str]:
         """Calls and what was said with them, or no calls and any answer that was given."""
         calls: list[ToolCall] = []
         text = ""
-        if self._native and not only_due:
+        if self._native and not only_due and not self._is_settled():
             offers = [tool.offer() for tool in self._offered.values()]
             reply = await self._asker.reply(self._messages, tools=offers, valid=self._is_usable)
             self._native = reply is not None and self._is_usable(reply)
@@ -93,6 +111,11 @@ class ToolLoop:
             self._run.log("The model repeated its last call, which is not made again.\n")
             return await self._next_calls(True) if self._due else ([], "")
         return fresh, text
+
+    def _is_settled(self) -> bool:
+        """Every tool is required and the next takes no arguments, so there is nothing to ask."""
+        next_up = [self._tools[name] for name in self._due[:1] or self._tools]
+        return self._all_required and not any(tool.takes_arguments for tool in next_up)
 
     def _is_usable(self, reply: Replied) -> bool:
         if reply["calls"] or written_calls(reply["text"], self._tools):
@@ -133,7 +156,7 @@ class ToolLoop:
         return self._tools[choice] if choice != done else await self._choose(only_due=True)
 
     async def _arguments(self, tool: Tool) -> Any:
-        if not tool.parameters.get("properties"):
+        if not tool.takes_arguments:
             return {}
         task = f"You now use the tool {tool.name}, by writing its arguments. {tool.call.help}"
         answer = await self._asker.data(self._messages, tool.parameters, guidance=task)

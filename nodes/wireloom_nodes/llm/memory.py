@@ -6,20 +6,26 @@ from typing import TypeVar
 from wireloom.errors import NodeError, counted
 from wireloom.pack import Context
 from wireloom_nodes.clients.chat import FULL_CONTEXT, Message
-from wireloom_nodes.conversation.speakers import in_words
+from wireloom_nodes.llm.asker import Answer, said
+from wireloom_nodes.llm.question import in_words
 
 T = TypeVar("T")
 
+_TASK = "Sum this up in a few sentences. Keep names, facts and decisions."
+
 
 class Memory:
-    """`messages` is all that was said. What a reader is shown keeps the opening message and the
+    """`messages` is all that was said. What a reader is shown keeps the one at `opening` and the
     latest ones, with a note that sums up those in between."""
 
     def __init__(
-        self, run: Context, messages: list[Message], sum_up: Callable[[str], Awaitable[str]]
+        self,
+        run: Context,
+        messages: list[Message],
+        opening: int,
+        ask: Callable[[list[Message]], Awaitable[Answer]],
     ) -> None:
-        self._run, self.messages, self._sum_up = run, messages, sum_up
-        self._opening = len(messages) - 1
+        self._run, self.messages, self._opening, self._ask = run, messages, opening, ask
         self._gone, self._gist = 0, ""
 
     def shown(self) -> list[Message]:
@@ -48,15 +54,16 @@ class Memory:
             return False
         text = in_words(self.messages[number] for number in going)
         try:
-            self._gist = await self._sum_up(f"{self._gist}\n\n{text}".strip())
+            answer = await self._ask(said(f"{self._gist}\n\n{text}\n\n{_TASK}".strip()))
+            self._gist = answer.text.strip()
             how = "a summary"
         except NodeError as error:
             if error.detail != FULL_CONTEXT:
                 raise
-            how = "a note, since they are too long to sum up"
+            how = "a note with no summary"
         self._gone = going[-1] + 1
         self._run.log(
-            f"The context is full. From here on, speakers see {how} in place of "
+            f"The context is full. From here on, {how} stands in for "
             f"{counted(len(going), 'earlier message')}. The output `messages` keeps them all.\n"
         )
         return True
