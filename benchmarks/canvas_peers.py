@@ -19,7 +19,7 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 SIZE, DRAGGED = (1600, 900), 200
-clock = time.process_time if os.environ.get("BENCHMARK_CPU_TIME") else time.perf_counter
+clock = time.thread_time if os.environ.get("BENCHMARK_CPU_TIME") else time.perf_counter
 
 
 def grid(count):

@@ -11,11 +11,12 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from wireloom.errors import Fault, WireloomError
 from wireloom.formats import GraphFile
-from wireloom.graph import INPUTS, OUTPUTS, Graph, Node, Source
+from wireloom.graph import CALL_PORT, INPUTS, OUTPUTS, Graph, Node, Source, refs_of
 from wireloom.plan import Described, Plan, Scope, Sources
 from wireloom.plan.wires import Wiring
 from wireloom.signature import Port, input_port
 from wireloom.values import ANY, Type
+from wireloom_editor.editing.difference import dropped, replaced
 from wireloom_editor.editing.nesting import Home, home_of, put_at, way_to
 
 CHECK_DELAY_MS = 200
@@ -113,6 +114,8 @@ class Document(QObject):
         self.warnings: list[Fault] = []
         self.sources = Sources()
         self._burst = 0
+        self._scanned: Mapping[str, Node] = {}
+        self._held: dict[str, set[str]] = {}
         self._described: dict[str, tuple[Node, Described]] = {}
         self.levels = self._levels(())
         self._timer = QTimer(self, singleShot=True, interval=CHECK_DELAY_MS)
@@ -231,6 +234,19 @@ class Document(QObject):
         if known is None or known[0] is not node:
             known = self._described[name] = (node, level.scope.describe(node))
         return known[1]
+
+    def is_called(self, name: str) -> bool:
+        """Whether one of `graph`'s nodes holds this one's `call`."""
+        before, nodes = self._scanned, self.graph.nodes
+        self._scanned = nodes
+        for holder in (*dropped(before, nodes), *replaced(before, nodes)):
+            self._held.pop(holder, None)
+            sources = nodes[holder].wires.values() if holder in nodes else ()
+            if held := {
+                ref.node for one in sources for ref in refs_of(one) if ref.port == CALL_PORT
+            }:
+                self._held[holder] = held
+        return any(name in held for held in self._held.values())
 
     def type_of(self, source: Source) -> Type:
         """What a wire from `source` carries; `any` if that is not known."""

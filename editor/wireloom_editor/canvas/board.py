@@ -1,8 +1,6 @@
 """Each card and wire of the graph in view, in its place. It follows the document by difference."""
 
 import functools
-import itertools
-import operator
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -10,7 +8,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from wireloom.graph import INPUTS, Graph, Point, edits
-from wireloom.layout import GAP_X, lay_out
+from wireloom.layout import GAP_X, GAP_Y, lay_out
 from wireloom.values import ANY, IMAGE
 from wireloom_editor import theme
 from wireloom_editor.canvas import faces
@@ -19,22 +17,12 @@ from wireloom_editor.canvas.routing import Lane, Obstacle, lane_back, lane_past
 from wireloom_editor.document import Document, has_item
 from wireloom_editor.editing import arrange, decor, nesting
 from wireloom_editor.editing.arrange import Box
+from wireloom_editor.editing.difference import dropped, replaced
 from wireloom_editor.editing.wires import OUTPUT_PREFIX, VALUE, Wire, control_wires, wires_into
 
 # What a layout leaves free under a card for its results.
 _TEXT_ROOM, _IMAGE_ROOM = 100, 210
 _STUB, _LANE_GAP, _MOST_STEERED = 44, 6, 80
-
-
-def _replaced(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
-    """The keys that are new, or hold another object. It runs at each edit, so it loops in C."""
-    if old is new:
-        return []
-    return list(itertools.compress(new, map(operator.is_not, new.values(), map(old.get, new))))
-
-
-def _dropped(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
-    return [] if old is new else list(itertools.filterfalse(new.__contains__, old))
 
 
 @dataclass(slots=True, eq=False)
@@ -128,7 +116,7 @@ class Board:
 
     def free_spot(self, box: Box, also: Iterable[str] = ()) -> Point:
         """The box's own place, or the first below it that is clear of cards and of `also`."""
-        left, right = box.x - WIDTH - GAP_X, box.right + GAP_X
+        left, right = box.x - WIDTH - GAP_Y, box.right + GAP_Y
         column = [item for item, card in self.cards.items() if left < card.x < right]
         others = [Box(*self.box(item)[:2], *self.room(item)) for item in (*column, *also)]
         return arrange.free_spot(box, others)
@@ -139,7 +127,7 @@ class Board:
 
     def pinned(self, graph: Graph) -> Graph:
         """The graph with each guessed place written down, so that it opens again as it looks."""
-        unplaced = _dropped(self.guessed, graph.layout)
+        unplaced = dropped(self.guessed, graph.layout)
         loose = {item: self.guessed[item] for item in unplaced if has_item(graph, item)}
         return edits.move(graph, loose) if loose else graph
 
@@ -176,7 +164,7 @@ class Board:
         self.guessed = self._guesses.setdefault(document.entered, {})
         anew = entered != document.entered or sources is not document.sources
         old, new = before.nodes, graph.nodes
-        edited = _replaced(old, new)
+        edited = replaced(old, new)
         if anew:
             edited = list(new)
         elif agents is not document.root.agents or edited or len(old) != len(new):
@@ -184,7 +172,7 @@ class Board:
         terminals = [f"{INPUTS}.{name}" for name in graph.inputs]
         terminals += [OUTPUT_PREFIX + name for name in graph.outputs]
         self._sync_decor(changes)
-        gone = {*_dropped(old, new), *(self._terminals - set(terminals))}
+        gone = {*dropped(old, new), *(self._terminals - set(terminals))}
         self._terminals = set(terminals)
         added = [item for item in (*terminals, *edited) if item not in self.cards]
         if len(gone) == len(added) == 1 and not anew and (at := self.guessed.get(min(gone))):
@@ -196,7 +184,7 @@ class Board:
         neighbours = self._sync_links([*gone, *terminals, *edited], changes)
         self._sync_faces(dict.fromkeys([*terminals, *edited, *(neighbours & new.keys())]), changes)
         changes.redrawn |= neighbours
-        relaid = {*_replaced(before.layout, graph.layout), *_dropped(before.layout, graph.layout)}
+        relaid = {*replaced(before.layout, graph.layout), *dropped(before.layout, graph.layout)}
         placed = filter(self.rects.__contains__, relaid | changes.redrawn)
         self._sync_places(self.rects if anew else placed, changes)
         for item in (*gone, *changes.moved):

@@ -175,7 +175,9 @@ def test_a_call_is_handed_to_several_but_not_to_a_node_that_needs_its_result(ope
     assert "cycle" in editor.notice
     hand.drag(hand.output("tool", "call"), hand.input("one", "prompt"))
     assert "can never fit" in editor.notice
-    assert editor.document.undo.count() == 2
+    assert editor.document.undo.count() == 2 and editor.document.is_called("tool")
+    editor.press("Ctrl+Z", "Ctrl+Z")
+    assert not editor.document.is_called("tool")
 
 
 def test_a_graph_is_built_by_keys_alone(open_canvas):
