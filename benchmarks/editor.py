@@ -118,7 +118,7 @@ def longest_stall(view, watched, **graph):
     rest(2)
     if view == "Form":
         tab.show_form(True)
-    else:
+    elif view != "Results":  # That one opens with the run.
         tab.show_pane(view)
     rest(0.5)
     return run(tab)

@@ -43,7 +43,9 @@ def _for_platform(keys: str) -> str:
 def key_sequences(command: Command) -> list[QKeySequence]:
     """The keypad's Enter does whatever Return does."""
     spellings = command.keys.split(" | ") if command.keys else []
-    spellings += [keys.replace("Return", "Enter") for keys in spellings]
+    keypad = [keys.replace("Return", "Enter") for keys in spellings]
+    # A menu shows the first, and only a Mac calls that key Return.
+    spellings = spellings + keypad if sys.platform == "darwin" else keypad + spellings
     return [QKeySequence(_for_platform(keys)) for keys in dict.fromkeys(spellings)]
 
 

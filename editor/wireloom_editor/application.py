@@ -1,5 +1,6 @@
 """Starting the editor."""
 
+import gc
 import importlib
 import signal
 import sys
@@ -84,6 +85,7 @@ def open_window(graphs: Sequence[str | Path]) -> Window:
 
 def run_editor(graphs: Sequence[str]) -> int:
     window = open_window(graphs)
+    gc.enable()
 
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None

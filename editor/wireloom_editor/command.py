@@ -1,6 +1,7 @@
 """Open the editor."""
 
 import argparse
+import gc
 import os
 import re
 import subprocess
@@ -130,6 +131,8 @@ def _explain_abort(kind: Any, _: object, message: str) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    # Starting makes many objects and no garbage. `run_editor` turns collection on again.
+    gc.disable()
     try:
         from PySide6.QtCore import qInstallMessageHandler
         from PySide6.QtWidgets import QApplication

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from wireloom_editor.window import Window
 
 _RUN_PANEL_HEIGHT = 250
+_IDLE_MS = 1500
 
 
 def _splitter(orientation: Qt.Orientation, stretching: QWidget, *parts: QWidget) -> QSplitter:
@@ -74,6 +75,7 @@ class Tab(QWidget):
         self._connect()
         for set_up in features.load(features.TAB_SETUPS):
             set_up(self)
+        QTimer.singleShot(_IDLE_MS, self, lambda: self.run_panel)
 
     def _arrange(self) -> None:
         self._centre = QStackedWidget()
@@ -121,7 +123,7 @@ class Tab(QWidget):
 
     @functools.cached_property
     def run_panel(self) -> "RunPanel":
-        """Like the form, it is not in the way of the first paint."""
+        """It is made after the first paint, and if there is time, before the first run."""
         from wireloom_editor.panels.run import RunPanel
 
         panel = RunPanel(self.runs)

@@ -4,9 +4,23 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
+
+from wireloom_editor import theme
 
 ANY_FILE = "All files (*)"
+_BUTTONS = {
+    "backButton": "arrow-left", "forwardButton": "arrow-right", "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus", "listModeButton": "layout-grid", "detailModeButton": "list",
+}  # fmt: skip
+
+
+def _dress(dialog: QFileDialog) -> None:
+    """Where the desktop has no dialog to offer, Qt shows its own, with icons of its own."""
+    for button in dialog.findChildren(QToolButton):
+        if button.objectName() in _BUTTONS:
+            button.setIcon(theme.icon(_BUTTONS[button.objectName()]))
+    dialog.resize(820, 520)
 
 
 def _dialog(
@@ -19,6 +33,7 @@ def _dialog(
         # The dialog is still in front at this point, and would be the parent of a question.
         QTimer.singleShot(0, parent, lambda: then(paths))
 
+    _dress(dialog)
     dialog.accepted.connect(accepted)
     dialog.finished.connect(dialog.deleteLater)
     return dialog

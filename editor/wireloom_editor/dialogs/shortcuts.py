@@ -54,7 +54,7 @@ class ShortcutSheet(QDialog):
         scroller.setAccessibleName("Keyboard shortcuts")
         scroller.setWidget(page)
         self.setLayout(column(scroller))
-        self.resize(min(1280, parent.width() - 40), min(680, parent.height() - 60))
+        self.resize(min(1280, parent.width() - 40), min(620, parent.height() - 60))
 
 
 def show(tab: QWidget) -> None:
