@@ -115,6 +115,16 @@ def test_stop_kills_it_and_the_next_run_works(embedded):
     assert answer(max_tokens=2)["text"]
 
 
+def test_a_worker_that_dies_mid_stream_is_a_failure(embedded):
+    following = Following(llm("Tell a very long story.", temperature=0, max_tokens=4000))
+    following.until(Text)
+    for child in psutil.Process().children():
+        if any("embedded_worker" in word for word in child.cmdline()):
+            child.kill()
+    (problem,) = following.run.future.result().failures
+    assert "the embedded model failed" in problem.message
+
+
 def test_its_limits_are_explained(embedded):
     assert "tokens, but the embedded model holds at most 8,192" in failure("cat " * 9000)
     assert "Did you mean 'top_p'" in failure(options={"topp": 1})
