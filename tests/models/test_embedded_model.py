@@ -118,9 +118,8 @@ def test_stop_kills_it_and_the_next_run_works(embedded):
 def test_a_worker_that_dies_mid_stream_is_a_failure(embedded):
     following = Following(llm("Tell a very long story.", temperature=0, max_tokens=4000))
     following.until(Text)
-    for child in psutil.Process().children():
-        if any("embedded_worker" in word for word in child.cmdline()):
-            child.kill()
+    for worker in workers():
+        worker.kill()
     (problem,) = following.run.future.result().failures
     assert "the embedded model failed" in problem.message
 
