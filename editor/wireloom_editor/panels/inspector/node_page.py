@@ -100,17 +100,9 @@ class NodePage(Page):
         self.refresh()
         self.focus_on(next((name for name in self._rows if name not in before), ""))
 
-    def _call_is_wired(self, described: Described) -> bool:
-        """Looking at every wire takes too long to do for each keystroke in this very node."""
-        if self._shown is not None and described is not self._shown:
-            return self.is_called
-        call = Ref(self.item, CALL_PORT)
-        wires = (one for node in self.document.graph.nodes.values() for one in node.wires.values())
-        return any(one == call or (isinstance(one, list) and call in one) for one in wires)
-
     def refresh(self) -> None:
         described = self.document.describe(self.item)
-        called = self._call_is_wired(described)
+        called = self.document.is_called(self.item)
         if described is self._shown and called == self.is_called:
             return
         self._shown, self.is_called = described, called
