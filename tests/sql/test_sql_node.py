@@ -226,6 +226,7 @@ def test_only_the_user_can_name_a_file_outside_the_folder(sqlite):
         "zip,price,day\n007,1250.5,2027-01-05\n120,3,2027-01-06\n",
         "Sales;;\r\n\r\nzip;price;day\r\n007;1.250,50;2027-01-05\r\n;;\r\n120;3;2027-01-06\r\n",
         'zip,price,day\n007,"1,250.50",2027-01-05\n120, 3 ,2027-01-06\n',
+        "zip,price,day\n007,$1250.5,31/01/2027\n120,$3,01/02/2027\n130,n/a,\nTotal,1253.5,\n",
     ],
 )
 def test_a_csv_file_is_a_typed_table(text):

@@ -2,61 +2,46 @@
 
 import csv
 import itertools
+import math
 import re
 import tempfile
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from wireloom.errors import NodeError, WireloomError
 from wireloom.settings import Limits
+from wireloom.tables.plain import Note
 from wireloom.values import to_text
 from wireloom_nodes.sql.address import TABLE_FILES, Database
+from wireloom_nodes.sql.engines.cell_types import typed
 from wireloom_nodes.sql.names import literal, quoted
 
 _KEPT = 16
-_WHOLE = r"[-+]?(0|[1-9]\d{0,17})"
-_DAY = r"\d{4}-\d\d-\d\d"
-_GROUPED = r"[-+]?[1-9]\d{{0,2}}({0}\d{{3}})+"
-# The first that fits every cell is a column's type. 007 and 1,234 alone fit none, so stay text.
-_TYPES = (
-    ("BIGINT", _WHOLE, "", "{}"),
-    ("DOUBLE", rf"({_WHOLE}(\.\d+)?|[-+]?\.\d+)([eE][-+]\d+)?", "", "{}"),
-    (
-        "DOUBLE",
-        rf"({_WHOLE}|{_GROUPED.format('[.]')})(,\d+)?",
-        r".*,(\d{1,2}|\d{4,})|[-+]?(0|\d{4,}),\d+",
-        "replace(replace({}, '.', ''), ',', '.')",
-    ),
-    (
-        "DOUBLE",
-        rf"({_WHOLE}|{_GROUPED.format(',')})(\.\d+)?",
-        r".*,.*[.,].*",
-        "replace({}, ',', '')",
-    ),
-    ("BOOLEAN", "(?i)true|false", "", "{}"),
-    ("DATE", _DAY, "", "{}"),
-    ("TIMESTAMP", rf"{_DAY}([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?", "", "{}"),
-)
 
 
-def _typed(link: Any, column: str) -> str:
-    """The expression that gives a column of texts its type."""
-    cell = f"nullif(trim({column}), '')"
-    for kind, every, some, tidy in _TYPES:
-        cast = f"TRY_CAST({tidy.format(cell)} AS {kind})"
-        misfit = f"NOT regexp_full_match({cell}, {literal(every)}) OR {cast} IS NULL"
-        proof = f"regexp_full_match({cell}, {literal(some or every)})"
-        test = "EXISTS (FROM staged WHERE {} IS NOT NULL AND ({}))"
-        asked = f"SELECT NOT {test.format(cell, misfit)}", f"SELECT {test.format(cell, proof)}"
-        if all(link.execute(one).fetchone()[0] for one in asked):
-            return cast
-    return column
+def _drop_total(link: Any, table: str) -> bool:
+    """A last row called Total, which holds the sum of a column, would double every sum."""
+    found = link.execute(f"FROM {table} WHERE rowid = (SELECT max(rowid) FROM {table})")
+    names, last = [column[0] for column in found.description], found.fetchone() or ()
+    if not any(re.fullmatch(r"(?i)(grand )?(totals?|sum):?", str(cell)) for cell in last):
+        return False
+    for name, cell in zip(names, last, strict=True):
+        if cell and type(cell) in (int, float):
+            whole, rows = link.execute(
+                f"SELECT sum({quoted(name)}), count(*) FROM {table}"
+            ).fetchone()
+            if rows > 2 and math.isclose(whole, 2 * cell, rel_tol=1e-6):
+                link.execute(f"DELETE FROM {table} WHERE rowid = {rows - 1}")
+                return True
+    return False
 
 
-def _load(link: Any, name: str, columns: list[str], rows: Iterable[Any], scratch: Path) -> None:
+def _load(
+    link: Any, name: str, columns: list[str], rows: Iterable[Any], scratch: Path, note: Note
+) -> None:
     if not columns:
         raise WireloomError("it has no columns.")
     with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
@@ -69,8 +54,16 @@ def _load(link: Any, name: str, columns: list[str], rows: Iterable[Any], scratch
         [str(scratch), dict.fromkeys(plain, "VARCHAR")],
     )
     scratch.unlink()
-    typed = [f"{_typed(link, a)} AS {quoted(b or a)}" for a, b in zip(plain, columns, strict=True)]
-    link.execute(f"CREATE TABLE made.{quoted(name)} AS SELECT {', '.join(typed)} FROM staged")
+    shown = []
+    for staged, column in zip(plain, columns, strict=True):
+        expression, odd = typed(link, "staged", staged)
+        shown.append(f"{expression} AS {quoted(column or staged)}")
+        if odd:
+            note(f"The column '{column}' of {name} is text, and sorts as text: it has {odd!r}.\n")
+    table = f"made.{quoted(name)}"
+    link.execute(f"CREATE TABLE {table} AS SELECT {', '.join(shown)} FROM staged")
+    if _drop_total(link, table):
+        note(f"The last row of {name} is a total, and is left out.\n")
 
 
 def table_files(source: Database) -> dict[str, Path]:
@@ -97,7 +90,7 @@ class Imported:
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._made: dict[object, tuple[Database, Database]] = {}
 
-    def database(self, source: Database, note: Callable[[str], None]) -> Database:
+    def database(self, source: Database, note: Note) -> Database:
         files = table_files(source) if source.table is None else {}
         stats = [(path, path.stat()) for path in files.values()]
         # The source is kept beside its copy, so that no other table can get its id.
@@ -109,9 +102,7 @@ class Imported:
                 Path(self._made.pop(next(iter(self._made)))[1].place).unlink(missing_ok=True)
         return entry[1]
 
-    def _make(
-        self, source: Database, files: dict[str, Path], note: Callable[[str], None]
-    ) -> Database:
+    def _make(self, source: Database, files: dict[str, Path], note: Note) -> Database:
         import duckdb
 
         from wireloom.tables.files import open_table
@@ -124,7 +115,7 @@ class Imported:
             with closing(connect()) as link:
                 link.execute(f"ATTACH {literal(str(target))} AS made")
                 if source.table is not None:
-                    _load(link, "data", source.table.columns, source.table.rows, scratch)
+                    _load(link, "data", source.table.columns, source.table.rows, scratch, note)
                 for name, path in files.items():
                     reading = str(path)
                     if path.suffix.lower() == ".parquet":
@@ -133,9 +124,10 @@ class Imported:
                         link.execute(f"CREATE VIEW {view}")
                     else:
                         found = open_table(path, self._limits, note)
-                        _load(link, name, list(found.columns), found.rows, scratch)
+                        _load(link, name, list(found.columns), found.rows, scratch, note)
         except (WireloomError, duckdb.Error) as error:
-            raise NodeError(f"cannot read {reading}: {error}") from None
+            way = " That is on a `read_table` node; wire its rows here." * ("Set `" in str(error))
+            raise NodeError(f"cannot read {reading}: {error}{way}") from None
         return Database("duckdb", str(target), readable=tuple(readable))
 
     async def close(self) -> None:
