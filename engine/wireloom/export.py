@@ -69,7 +69,8 @@ class _Exporter:
             if "choices" in spec:
                 spec["choices"] = list(plan.signature.inputs[name].choices)
         nodes = {name: self._node(name, plan) for name in plan.graph.nodes}
-        return replace(plan.graph, name=plan.name, inputs=inputs, nodes=nodes, agents={})
+        keys = self._scrub(dict(plan.graph.keys), "a test or note")
+        return replace(plan.graph, name=plan.name, inputs=inputs, nodes=nodes, agents={}, keys=keys)
 
     def _node(self, name: str, plan: Plan) -> Node:
         described = plan.nodes[name].described

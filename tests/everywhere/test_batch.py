@@ -1,8 +1,10 @@
 """`wireloom batch` on this machine."""
 
+import contextlib
 import csv
 import json
 import random
+import re
 import subprocess
 import threading
 import tracemalloc
@@ -11,14 +13,18 @@ from pathlib import Path
 import openpyxl
 import PIL.Image
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from support.graphs import WIRELOOM, proc, write
 from support.servers import Status
 from wireloom import history
 from wireloom.batch import Batch, BatchOptions
+from wireloom.batch.columns import Columns
 from wireloom.cli import main
-from wireloom.errors import WireloomError
-from wireloom.plan import plan_file
+from wireloom.errors import InputError, WireloomError
+from wireloom.graph import Graph
+from wireloom.plan import plan_file, plan_graph
 from wireloom.runtime import shared_runtime
 
 GREET = """
@@ -292,3 +298,15 @@ def test_another_file_in_the_place_of_the_progress_is_left_alone():
     with pytest.raises(WireloomError, match="Move it aside"):
         Batch(plan_file(write(GREET)), Path("rows.csv"), Path("out.csv"), BatchOptions())
     assert Path("out.progress").read_text() == "my notes " * 100
+
+
+@given(st.text("0123456789.,-+e '", max_size=9))
+def test_a_number_is_never_read_with_other_digits_than_were_typed(cell):
+    graph = Graph(inputs={"value": {"type": "float"}})
+    plan = plan_graph(graph, Path.cwd())
+    columns = Columns(plan, ["value"], {}, {}, Path(), typed=False, guarded=False)
+    columns.survey([cell])
+    with contextlib.suppress(InputError):
+        inputs = columns.inputs([cell])
+        plan.accept(inputs)
+        assert re.sub(r"\D", "", inputs["value"]) == re.sub(r"\D", "", cell)

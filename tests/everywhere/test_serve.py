@@ -17,11 +17,18 @@ import jsonschema
 import openai
 import PIL.Image
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from openapi_spec_validator import validate
 
 from support.graphs import WIRELOOM, proc, write
 from support.servers import DROP, ScriptedOllama, Status, Thinking
 from wireloom.cli import main
+from wireloom.errors import InputError
+from wireloom.graph import Graph
+from wireloom.plan import plan_graph
+from wireloom.serve.payload import Uploads
+from wireloom.settings import Limits
 
 MOST = 200
 LLM = {"type": "llm", "from": {"prompt": "inputs.prompt"}}
@@ -331,3 +338,18 @@ def test_its_token_can_be_chosen_and_stopping_it_tells_the_callers(tmp_path, oll
         process.terminate()
         assert (shown, call.result().json()["status"]) == ("from WIRELOOM_TOKEN", "stopped")
         process.wait()
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["data:", ";base64", ",", ";name=", "..", "/", "%00", "%", "aGk=", "é", "\ud83d", "CON"]
+        )
+    )
+)
+def test_any_upload_is_refused_or_stays_in_its_own_folder(parts):
+    plan = plan_graph(Graph(inputs={"file": {"type": "file"}}), Path.cwd())
+    with contextlib.closing(Uploads(Limits())) as uploads, contextlib.suppress(InputError):
+        path = uploads.inputs(plan, {"file": "data:" + "".join(parts)})["file"].path
+        assert path.resolve().parent.name.startswith("wireloom-")
+        assert path.is_file()

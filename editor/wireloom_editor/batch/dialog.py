@@ -13,7 +13,7 @@ from wireloom.errors import WireloomError, counted
 from wireloom.files import write_new
 from wireloom.plan import Plan, plan_graph
 from wireloom.runtime import Options
-from wireloom.values import SKIPPED, from_literal, to_text
+from wireloom.values import BOOL, FLOAT, INT, SKIPPED, from_literal, to_text
 from wireloom_editor.batch.job import BatchJob, output_for
 from wireloom_editor.batch.source import PREVIEWED, Matching, Preview, Reading, preview
 from wireloom_editor.bridge import in_background, on_window_thread
@@ -105,14 +105,16 @@ class BatchDialog(QDialog):
         self._message.say(self._reading.worded(text)[:1000])
 
     def _ink(self, cells: list[Any], place: int) -> str:
-        if self.job and place == len(cells) - 1:
-            return "faint" if cells[place] == NOT_RUN else "error"
+        if self.job and cells[-1]:
+            return "faint" if cells[-1] == NOT_RUN else "error"
         return "muted" if self.job and place < self.job.batch.layout.own else ""
 
     def _show_cell(self) -> None:
         at = self.grid.currentIndex()
         value = self.grid.row(at.row())[at.column()] if at.isValid() else None
-        self._cell.set_text("" if value in (None, SKIPPED) else to_text(value)[:_SHOWN_CHARACTERS])
+        self._cell.set_text(
+            "" if value is None or value is SKIPPED else to_text(value)[:_SHOWN_CHARACTERS]
+        )
 
     def _refresh(self) -> None:
         job, has_rows = self.job, bool(self._preview.columns)
@@ -262,12 +264,14 @@ class BatchDialog(QDialog):
 
     def _confirm(self, plan: Plan, batch: Batch) -> None:
         self._jobs.append(job := BatchJob(batch))
-        own, columns = batch.layout.own, batch.layout.columns
-        widths = dict.fromkeys(
-            range(own, len(columns)), max(140, 460 // (len(columns) - own - 1 or 1))
-        )
-        self.grid.show_rows(columns, batch.total, batch.page, widths | {len(columns) - 1: 160})
-        self.grid.scrollTo(self.grid.model().index(0, len(columns) - 1))
+        ports = plan.signature.outputs.values()
+        widths = [90 if port.type in (INT, FLOAT, BOOL) else 260 for port in ports]
+        own = enumerate(min(self.grid.columnWidth(at), 180) for at in range(batch.layout.own))
+        fitted = dict(own) | dict(enumerate([*widths, 150], batch.layout.own))
+        self.grid.show_rows(batch.layout.columns, batch.total, batch.page, fitted)
+        # The results are at the right end.
+        bar = self.grid.horizontalScrollBar()
+        QTimer.singleShot(0, self, lambda: bar.setValue(bar.maximum()))
         self._say(" ".join(note for note in batch.notes if not note.startswith("No column")))
 
         def decided(options: Options | None) -> None:

@@ -24,7 +24,7 @@ from wireloom_editor.panels.run.extra import RunPane
 from wireloom_editor.panels.run.focus import NodePath
 from wireloom_editor.runs import RunController
 from wireloom_editor.runs.permission import ask_to_run
-from wireloom_editor.widgets import ComboBox, Label, button, column, icon_button, row, sentence
+from wireloom_editor.widgets import ComboBox, Label, button, column, icon_button, row
 
 if TYPE_CHECKING:
     from wireloom_editor.tab import Tab
@@ -46,7 +46,7 @@ def _outcome(trials: list[Trial]) -> list[str]:
     if len(trials) > 1:
         result = f"{passed} of {len(trials)} passed"
     faults = Counter(fault for trial in trials for fault in trial.faults)
-    said = "\n".join(sentence(fault) for fault, _ in faults.most_common(5))
+    said = "\n".join(fault for fault, _ in faults.most_common(5))
     said = re.sub("`(update|record)`", lambda found: _ADVICE[found[1]], said)
     outputs = "\n".join(f"{name}: {to_text(value)}" for name, value in last.outputs.items())
     mark = "✓" if passed == len(trials) else "✗"

@@ -142,6 +142,7 @@ class Batch:
             raise WireloomError(f"{rows}: {error}") from None
         self.layout = Layout(table.columns, list(plan.signature.outputs), table.guarded)
         self.notes += [*columns.notes(), *self.layout.notes]
+        self.notes += export_in_place(plan).notes if options.cluster else []
 
     def in_doubt(self) -> list[tuple[int, str]]:
         """The rows and nodes whose effect an earlier try may have had before it was killed."""
