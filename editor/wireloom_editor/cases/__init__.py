@@ -24,7 +24,7 @@ keep_run = later("cases.keeping:keep_run")
 COMMANDS = (
     Command(
         "run.keep_case", "Keep this run as a test", lambda tab: keep_run(tab.runs), "Run",
-        when=lambda tab: can_keep(tab.runs), icon="flask-conical", section="many",
+        when=lambda tab: can_keep(tab.runs), icon="list-plus", section="many",
     ),
     Command(
         "run.cases", "Run the tests", later("cases.pane:run_tests"), "Run",

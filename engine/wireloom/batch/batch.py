@@ -126,6 +126,8 @@ class Batch:
         try:
             limits = plan.scope.sources.limits
             table = open_table(rows, limits, self.notes.append, exact=True, **options.reading)
+            if not table.columns:
+                raise WireloomError("it is empty.")
             self._columns = columns = Columns(
                 plan,
                 table.columns,

@@ -17,6 +17,8 @@ from wireloom.tables.delimited import unguard
 from wireloom.values import ANY, BYTES, FILE, FLOAT, IMAGE, INT, SKIPPED, TEXT, File
 
 _GROUPING = re.compile(r"(?<=\d)[ \u00a0\u202f'’](?=\d{3}(?!\d))")
+_WIDE_SIGNS = str.maketrans("０１２３４５６７８９．，－\u2212", "0123456789.,--")
+_NEGATIVE = re.compile(r"^\(([\d.,]+)\)$|^([\d.,]+)-$")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NOTATIONS = {
     ".": re.compile(r"[-+]?(\d*|\d{1,3}(,\d{3})+)(\.\d+)?([eE][-+]?\d+)?"),
@@ -41,7 +43,7 @@ def match_columns(inputs: Sequence[str], columns: Sequence[str]) -> dict[str, in
 
 
 def _digits(text: str) -> str:
-    return _GROUPING.sub("", text.strip().replace("\u2212", "-"))
+    return _NEGATIVE.sub(r"-\1\2", _GROUPING.sub("", text.strip().translate(_WIDE_SIGNS)))
 
 
 def _is_blank(cell: Any) -> bool:
@@ -133,8 +135,8 @@ class Columns:
             try:
                 if not _is_blank(cell):
                     inputs[name] = self._value(cell, port)
-                elif port.required and port.type in (TEXT, ANY):
-                    inputs[name] = cell if isinstance(cell, str) else ""
+                elif port.required and port.type in (TEXT, ANY) and isinstance(cell, str):
+                    inputs[name] = cell
                 elif port.required:
                     raise WireloomError(f"it is empty, and '{name}' has no default.")
             except WireloomError as error:
@@ -154,8 +156,9 @@ class Columns:
         return self._files(cell) if (port.type.item or port.type) in (FILE, IMAGE, BYTES) else cell
 
     def _number(self, cell: str, port: Port) -> str:
-        """1,234 is read as the rest of its column is written."""
-        text, marks = _digits(cell), self._marks.get(port.name, set())
+        """1,234 is read as the rest of its column is written, else as the other columns are."""
+        text = _digits(cell)
+        marks = self._marks.get(port.name) or set().union(*self._marks.values())
         fitting = [mark for mark, notation in _NOTATIONS.items() if notation.fullmatch(text)]
         if _EITHER.fullmatch(text):
             fitting = list(marks or ("." if "." in text and port.type == FLOAT else ".,"))
