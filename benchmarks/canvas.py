@@ -102,6 +102,7 @@ def edits(count):
     editor = Wireloom()
     editor.open(f"grid{count}.json")
     editor.select([1])
+    editor.rest()
     editor.window.activateWindow()
     editor.rest()
     document, window = editor.view.document, editor.window.windowHandle()

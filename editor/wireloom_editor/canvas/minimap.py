@@ -24,7 +24,7 @@ class Minimap(QWidget):
         self.setFixedSize(*_SIZE)
         self._whole, self._transform = QRectF(), QTransform()
         self._picture: QPixmap | None = None
-        self._later = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._later = QTimer(self, singleShot=True)
         self._later.timeout.connect(self.follow)
         view.stage.reshaped.connect(self._follow_soon)
         view.looked.connect(self._show_if_useful)
@@ -33,7 +33,8 @@ class Minimap(QWidget):
 
     def _follow_soon(self) -> None:
         if self.wanted and not self._later.isActive():
-            self._later.start()
+            # Drawing it takes longer for more cards, so it is done less often.
+            self._later.start(_REDRAW_MS + len(self.view.board.cards) // 4)
 
     def follow(self) -> None:
         whole = self._whole = self.view.board.bounds()
