@@ -127,9 +127,10 @@ def test_two_thousand_pictures_cost_only_those_in_view(qtbot, monkeypatch):
     wall.resize(700, 400)
     wall.show_shots(shots)
     wall.show()
-    for row in (0, 500, 1000, 1500, 1999):
-        wall.scrollTo(wall.model().index(row, 0))
-        until(lambda row=row: id(shots[row].image) in wall.thumbnails.made)
+    for row in range(0, 2000, 300):
+        wall.scrollTo(wall.model().index(row, 0), Wall.ScrollHint.PositionAtTop)
+        in_view = {id(shot.image) for shot in shots[row : row + 6]}
+        until(lambda in_view=in_view: in_view <= wall.thumbnails.made.keys())
     assert len(wall.thumbnails.made) <= 40 < len(threads) < 200
     assert threading.main_thread() not in threads
 
