@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QFrame,
     QSplitter,
-    QStackedLayout,
     QStackedWidget,
     QWidget,
 )
@@ -91,7 +90,7 @@ class Tab(QWidget):
         self.columns = _splitter(across, self._middle, self._middle, self.side)
         self._upper.setSizes([preference("palette_width", 208), 800])
         self.columns.setSizes([1000, preference("inspector_width", 312)])
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(self.columns)
         self.setLayout(column(self.banner, self._views, spacing=0))
         self.toast = Toast(self, self._centre)

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QPoint, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar, QWidget
 
 from wireloom.catalog import examples
@@ -22,6 +22,8 @@ from wireloom_editor.menus import Actions
 from wireloom_editor.tab import Tab
 from wireloom_editor.top_bar import TopBar, logo
 from wireloom_editor.widgets import column, icon_button
+
+_MODIFIERS = (Qt.Key.Key_Control, Qt.Key.Key_Shift, Qt.Key.Key_Alt, Qt.Key.Key_Meta)
 
 
 class Window(QMainWindow):
@@ -177,7 +179,8 @@ class Window(QMainWindow):
 
     def event(self, event: QEvent) -> bool:
         # Qt is about to look for a shortcut, so each must be enabled or not as of this moment.
-        if event.type() == QEvent.Type.ShortcutOverride and self.tabs:
+        looks = self.tabs and event.type() == QEvent.Type.ShortcutOverride
+        if looks and isinstance(event, QKeyEvent) and event.key() not in _MODIFIERS:
             self.commands.refresh()
         return super().event(event)
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAccessible
 from PySide6.QtWidgets import QWidget
 
@@ -140,6 +140,26 @@ def test_every_control_has_an_accessible_name(open_editor, ollama):
     for keys in ("Alt+1", "Alt+2", "Alt+3", "Alt+4", "Ctrl+Shift+F", "Ctrl+,"):
         editor.press(keys)
         assert not nameless(editor.window), keys
+
+
+def test_no_stray_window_flashes_and_takes_the_keyboard(open_editor, ollama, qapp):
+    class Watch(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and watched.isWidgetType() and watched.isWindow():
+                shown.append(type(watched).__name__)
+            return False
+
+    shown, watch = [], Watch()
+    qapp.installEventFilter(watch)
+    try:
+        editor = open_editor(llm())
+        editor.select("ask")
+        editor.click("Control")
+        editor.run()
+        editor.press("Alt+2", "Alt+4", "Ctrl+Shift+F", "Ctrl+,")
+    finally:
+        qapp.removeEventFilter(watch)
+    assert shown == ["Window", "ConnectionsDialog"]
 
 
 def test_f6_goes_round_the_panels(open_editor):

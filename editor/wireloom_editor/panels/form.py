@@ -71,7 +71,7 @@ class FormView(QFrame):
             column(self.title, self.help, self._asked, buttons, None, margins=24, spacing=10)
         )
         self.reply = ReplyBox(runs)
-        self.reply.setMaximumHeight(320)
+        self.reply.setMaximumHeight(240)
         parts = self.status, self.problem, self.reply, self._results
         right = column(*parts, margins=(20, 14, 16, 16))
         right.setStretch(3, 1)
@@ -123,6 +123,7 @@ class FormView(QFrame):
             layout.addStretch(0)
             holder.setLayout(layout)
             _replace(self._asked, self.fields)
+            self._asked.setVisible(bool(graph.inputs))
             _replace(self._results, holder)
         self.title.setText(graph.name or (document.path.stem if document.path else "Untitled"))
         self.help.say(graph.help)

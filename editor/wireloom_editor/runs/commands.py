@@ -65,6 +65,10 @@ def _edit_output(tab: "Tab") -> None:
     later("runs.pinning:edit_output")(tab.runs, name, "", tab.run_panel.focus.item)
 
 
+def _continue(tab: "Tab") -> None:
+    tab.run_panel.detail.pause.proceed_all()
+
+
 def _connections(tab: "Tab") -> None:
     later("dialogs.connections:ConnectionsDialog")(tab.main_window).open()
 
@@ -113,7 +117,7 @@ COMMANDS = (
             when=_has_top_node, icon="pencil", section="debug"),
     Command("run.breakpoint", "Set or clear a breakpoint", _toggle_breakpoint, "Run", "F9",
             when=_has_node, icon="circle-pause", section="debug"),
-    Command("run.continue", "Continue", lambda tab: tab.run_panel.detail.pause.proceed_all(),
+    Command("run.continue", "Continue", _continue,
             "Run", "F8", when=lambda tab: bool(tab.runs.paused), icon="step-forward",
             section="debug"),
     _show(1, "Results"), _show(2, "Timeline"), _show(3, "Log"), _show(4, "History"),

@@ -48,7 +48,7 @@ class Question(QDialog):
 _open: set[Question] = set()
 
 
-def ask_about_calls(calls: int, under_way: bool, answered: Callable[[bool], None]) -> None:
+def ask_about_calls(calls: int, under_way: bool, answered: Callable[[bool], object]) -> None:
     waits = "The run now knows how many items there are, and waits for you. " if under_way else ""
     question = Question(
         f"Make up to {calls:,} model calls?",

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QPoint, QSize, Qt
-from PySide6.QtWidgets import QDialog, QStackedLayout, QToolButton, QToolTip, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QToolButton, QToolTip, QWidget
 
 from wireloom.values import SKIPPED, File, Image, Table
 from wireloom_editor import features, theme
@@ -71,7 +71,7 @@ class ValueView(QWidget):
         self.message = Label(role="muted", wrap=True)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.message.setMargin(12)
-        self._stack, self.pager = QStackedLayout(), Stepper()
+        self._stack, self.pager = QStackedWidget(), Stepper()
         self._stack.addWidget(self.message)
         self.pager.moved.connect(lambda number: self._turn(number - 1))
         self.setLayout(column(self._stack, row(None, self.pager), spacing=0))

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QStackedLayout, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from wireloom.events import Status
 from wireloom_editor import theme
@@ -45,7 +45,7 @@ class Detail(QWidget):
             self._panes.addWidget(pane)
             self._panes.setStretchFactor(index, share)
         self._panes.setSizes([2000, 3000])
-        self._stack = QStackedLayout()
+        self._stack = QStackedWidget()
         self._stack.addWidget(self._panes)
         self._stack.addWidget(self.pause)
         actions = row(self.failure, self.redo, self.edit, self.pin, spacing=0)

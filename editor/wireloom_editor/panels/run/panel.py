@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QModelIndex, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QLayout, QSplitter, QStackedLayout, QTabBar, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QSplitter, QStackedWidget, QTabBar, QWidget
 
 from wireloom.events import Status, node_path
 from wireloom_editor import features, theme
@@ -37,6 +37,8 @@ def _empty_page() -> QWidget:
 class RunPanel(QFrame):
     """It follows the selection. Only the tab in view is kept up to date."""
 
+    detail: Detail
+
     def __init__(self, runs: RunController) -> None:
         super().__init__()
         self.runs, self.path = runs, NodePath()
@@ -53,7 +55,7 @@ class RunPanel(QFrame):
         results.setStretchFactor(1, 1)
         results.setSizes([200, 800])
         log = _holding(row(self.log, column(self.log.tools, None), margins=6))
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._kinds: dict[str, type[RunPane]] = {}
         self._panes: dict[str, RunPane] = {}
         for page in (results, self.timeline, log, self.history, _empty_page()):
