@@ -179,7 +179,7 @@ class Window(QMainWindow):
 
     def event(self, event: QEvent) -> bool:
         # Qt is about to look for a shortcut, so each must be enabled or not as of this moment.
-        looks = self.tabs and event.type() == QEvent.Type.ShortcutOverride
+        looks = event.type() == QEvent.Type.ShortcutOverride and self.tabs
         if looks and isinstance(event, QKeyEvent) and event.key() not in _MODIFIERS:
             self.commands.refresh()
         return super().event(event)
