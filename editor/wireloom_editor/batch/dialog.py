@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDialog, QProgressBar, QStackedLayout
+from PySide6.QtWidgets import QDialog, QProgressBar, QStackedWidget
 
 from wireloom.batch import NOT_RUN, Batch, BatchOptions, GraphChanged
 from wireloom.errors import WireloomError, counted
@@ -52,7 +52,7 @@ class BatchDialog(QDialog):
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._refresh)
         jobs = self._jobs
-        self.destroyed.connect(lambda: jobs and jobs.pop().close())
+        self.destroyed.connect(lambda: jobs.pop().close() if jobs else None)
         self.resize(1040, 640)
         self._refresh()
 
@@ -75,7 +75,7 @@ class BatchDialog(QDialog):
             wrap=True,
         )
         hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(hint)
         self._pages.addWidget(self.grid)
         self._bar, self._state = QProgressBar(textVisible=False), Label(role="muted")

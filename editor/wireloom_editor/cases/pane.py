@@ -89,7 +89,7 @@ class CasesPane(RunPane):
         self.grid.moved.connect(self._show_tools)
         runs.document.changed.connect(self._refresh)
         testers = self._testers
-        self.destroyed.connect(lambda: testers and testers[0].stop())
+        self.destroyed.connect(lambda: testers[0].stop() if testers else None)
         self._refresh()
 
     @staticmethod
