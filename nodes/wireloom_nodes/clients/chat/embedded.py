@@ -14,10 +14,9 @@ from wireloom.slots import Slots
 from wireloom_nodes.clients import hub
 from wireloom_nodes.clients.chat import Model, NoSchema, Question, TooLong, alternating, given
 from wireloom_nodes.clients.chat.reply import Reply
-from wireloom_nodes.workers import Worker, WorkerDied
+from wireloom_nodes.workers import Resident, Worker, WorkerDied
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-IDLE_SECONDS = 300
 """After this long unused, the model gives its memory back."""
 
 _SCRIPT = Path(__file__).with_name("embedded_worker.py")
@@ -56,9 +55,7 @@ class Embedded:
         self._default = connection.model or os.environ.get("WIRELOOM_MODEL") or DEFAULT_MODEL
         self.slots = Slots(1, "the embedded model")
         self._fetching = asyncio.Lock()
-        self._worker: Worker | None = None
-        self._loaded: str | None = None
-        self._idle: asyncio.TimerHandle | None = None
+        self._resident = Resident(_SCRIPT)
 
     async def models(self) -> list[str]:
         return [self._default]
@@ -92,38 +89,36 @@ class Embedded:
         )
         if question.schema:
             settings |= {"grammar_type": "json_schema", "grammar": _grammar(question.schema)}
+            options = {"repetition_penalty": 1.0} | options
         return {"messages": alternating(question.messages), **_SAMPLING, **options, **settings}
 
     async def chat(self, run: Context, model: Model, request: dict[str, Any], reply: Reply) -> None:
-        if self._idle:
-            self._idle.cancel()
         try:
-            worker = await self._load(run, model)
-            with reply.arriving():
-                end = await self._generate(worker, request, reply)
+            with self._resident.in_use():
+                worker = await self._load(run, model)
+                with reply.arriving():
+                    end = await self._generate(worker, request, reply)
         except WorkerDied as error:
             raise NodeError(f"the embedded model failed: {error}", error.detail) from None
-        finally:
-            self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._unload)
         if "error" in end:
             raise _FAULTS.get(end.get("fault"), NodeError)(end["error"])
         reply.ending, reply.input_tokens, reply.output_tokens = end["ending"]
 
     async def _load(self, run: Context, model: Model) -> Worker:
-        if self._worker and self._worker.alive and self._loaded == model.identity:
-            return self._worker
-        self._unload()
+        if self._resident.holds(model.identity):
+            return await self._resident.worker()
+        self._resident.kill()
         with run.waiting(f"loading {model.name}"):
-            env = {**await run.thread(_thread_limit), **os.environ, "RUST_BACKTRACE": "0"}
-            worker = self._worker = await Worker.start(_SCRIPT, env=env)
+            env = {**await run.thread(_thread_limit), "RUST_BACKTRACE": "0"}
+            worker = await self._resident.worker(env)
             if problem := (await worker.request({"load": model.places[0]})).get("error"):
-                self._unload()
+                self._resident.kill()
                 raise NodeError(
                     f"the embedded engine cannot load '{model.name}'. Choose another model, or "
                     "run this one on Ollama.",
                     problem,
                 )
-        self._loaded = model.identity
+        self._resident.model = model.identity
         return worker
 
     async def _generate(self, worker: Worker, request: dict[str, Any], reply: Reply) -> Any:
@@ -142,20 +137,10 @@ class Embedded:
             raise NodeError(self._limits.exceeded(patience, silent)) from None
         finally:
             if asking.cancel():
-                self._unload()
-
-    def _unload(self) -> None:
-        if self._worker:
-            self._worker.kill()
-        self._loaded = None
+                self._resident.kill()
 
     async def unload(self) -> None:
-        await self.close()
+        await self._resident.close()
 
     async def close(self) -> None:
-        if self._idle:
-            self._idle.cancel()
-        self._unload()
-        if worker := self._worker:
-            self._worker = None
-            await worker.close()
+        await self.unload()

@@ -140,6 +140,8 @@ class Ollama(Server[dict[str, Installed]]):
         options = dict(question.options) | given(
             temperature=question.temperature, seed=question.seed, num_predict=question.max_tokens
         )
+        if question.schema:  # data repeats its quotes and the prompt's words, and rightly so
+            options.setdefault("repeat_penalty", 1)
         if type(options.get("num_ctx", 1)) is not int or options.get("num_ctx", 1) < 1:
             raise NodeError("the option num_ctx takes a whole number of tokens, such as 8192.")
         beside = {key: options.pop(key) for key in _BESIDE_OPTIONS if key in options}

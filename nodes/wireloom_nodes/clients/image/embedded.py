@@ -14,13 +14,12 @@ from wireloom.slots import Slots
 from wireloom.values import Image
 from wireloom_nodes.clients import hub
 from wireloom_nodes.clients.image import Brief, Job, Part, Used, names, weights
-from wireloom_nodes.workers import Worker, WorkerDied
+from wireloom_nodes.workers import Resident, WorkerDied
 
 DEFAULT_MODEL = "SimianLuo/LCM_Dreamshaper_v7"
 DEFAULT_BYTES = 4_300_000_000
 """Known beforehand, so that offering the download asks nothing of the network."""
 
-IDLE_SECONDS = 300
 """After this long unused, the model gives its memory back."""
 
 _BACK_END = "the embedded image back end"
@@ -62,9 +61,7 @@ class Embedded:
         self._default = connection.model or os.environ.get("WIRELOOM_IMAGE_MODEL") or DEFAULT_MODEL
         self.slots = Slots(1, "the embedded image model")
         self._fetching = asyncio.Lock()
-        self._worker: Worker | None = None
-        self._loaded: str | None = None
-        self._idle: asyncio.TimerHandle | None = None
+        self._resident = Resident(_SCRIPT)
 
     async def models(self) -> list[str]:
         found = await asyncio.to_thread(weights.in_folder, self._folder, "model")
@@ -154,17 +151,14 @@ class Embedded:
         return image
 
     async def _ask(self, run: Context, job: Job, request: dict[str, Any]) -> dict[str, Any]:
-        if self._idle:
-            self._idle.cancel()
         try:
-            answer = await self._follow(run, job, request)
+            with self._resident.in_use():
+                answer = await self._follow(run, job, request)
         except WorkerDied as error:
             raise NodeError(f"{_BACK_END} failed: {error}", error.detail) from None
         except TimeoutError:
             silent = f"{_BACK_END} made no progress for too many seconds"
             raise NodeError(self._limits.exceeded("first_token_seconds", silent)) from None
-        finally:
-            self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._kill)
         if "error" in answer:
             # What failed halfway may have left the model changed, or the device full.
             await self.unload()
@@ -174,11 +168,10 @@ class Embedded:
     async def _follow(self, run: Context, job: Job, request: dict[str, Any]) -> Any:
         loop, patience = asyncio.get_running_loop(), self._limits.first_token_seconds
         with ExitStack() as loading:
-            if self._loaded != job.identity or not (self._worker and self._worker.alive):
+            if not self._resident.holds(job.identity):
                 loading.enter_context(run.waiting(f"loading {job.model}"))
-            if not (self._worker and self._worker.alive):
-                self._worker = await Worker.start(_SCRIPT, env={**_ENVIRONMENT, **os.environ})
-            self._loaded = job.identity
+            worker = await self._resident.worker(_ENVIRONMENT)
+            self._resident.model = job.identity
 
             def hear(kind: str, data: Any) -> None:
                 if kind == "note":
@@ -189,19 +182,10 @@ class Embedded:
                     run.progress(*data)
 
             async with asyncio.timeout(patience) as timeout:
-                return await self._worker.request(request, hear)
-
-    def _kill(self) -> None:
-        if self._worker:
-            self._worker.kill()
+                return await worker.request(request, hear)
 
     async def unload(self) -> None:
-        self._kill()
-        if worker := self._worker:
-            self._worker = None
-            await worker.close()
+        await self._resident.close()
 
     async def close(self) -> None:
-        if self._idle:
-            self._idle.cancel()
         await self.unload()
