@@ -12,8 +12,7 @@ from wireloom.settings import Connection
 from wireloom_editor import theme
 from wireloom_editor.bridge import ask_engine, on_window_thread
 from wireloom_editor.dialogs.install import InstallButton
-from wireloom_editor.panels.run.wording import sentence
-from wireloom_editor.widgets import Label, LineEdit, button, column, restyle, row
+from wireloom_editor.widgets import Label, LineEdit, button, column, restyle, row, sentence
 
 _BAR_STEPS, _REPORT_SECONDS = 1000, 0.1
 

@@ -25,7 +25,7 @@ from wireloom_editor.panels.run import wording
 from wireloom_editor.runs.job import Job
 from wireloom_editor.viewers import ValueView
 from wireloom_editor.viewers.text import PAGE, PlainViewer
-from wireloom_editor.widgets import Label, column, row
+from wireloom_editor.widgets import Label, column, row, sentence
 
 _ABSENT = object()
 _MOST_LISTED = 500
@@ -85,9 +85,7 @@ class _Side(QFrame):
         self.setProperty("role", "pane")
         self.view, run = ValueView(), job.state.run
         title = row(Label(f"Run {job.id}", "title"), None, self.view.tools)
-        facts = Label(
-            wording.joined(wording.sentence(run.status), wording.facts(run)), "muted", wrap=True
-        )
+        facts = Label(wording.joined(sentence(run.status), wording.facts(run)), "muted", wrap=True)
         self.setLayout(column(title, facts, self.view, margins=10))
 
 

@@ -15,7 +15,7 @@ from wireloom_editor.panels.run.focus import Focus
 from wireloom_editor.runs.results import inputs_of
 from wireloom_editor.viewers import ValueView
 from wireloom_editor.viewers.stepper import Stepper
-from wireloom_editor.widgets import Label, column, row
+from wireloom_editor.widgets import Label, column, row, sentence
 
 # A port's name cannot hold a slash, so these cannot be taken for one.
 INPUTS, REQUEST, ALL, ERROR, LOG = "/Inputs", "/Request", "/All", "/Error", "/Log"
@@ -145,8 +145,8 @@ def why_empty(state: NodeState | None) -> str:
         inner = state.live or state
         progress = inner.progress and inner.progress.label
         waits = inner.message if inner.status is Status.WAITING else state.message
-        return wording.sentence(progress or waits or state.status) + "…"
-    return wording.sentence(f"{state.status}: {state.message}." if state.message else state.status)
+        return sentence(progress or waits or state.status) + "…"
+    return sentence(f"{state.status}: {state.message}." if state.message else state.status)
 
 
 class OutputsPane(Pane):
@@ -176,7 +176,7 @@ class OutputsPane(Pane):
         if state is None or key == NOTHING:
             self.view.show_message(why_empty(state))
         elif key == ERROR:
-            error = "\n\n".join(filter(None, [wording.sentence(state.message), state.detail]))
+            error = "\n\n".join(filter(None, [sentence(state.message), state.detail]))
             self._error = self._error if error == self._error else error
             self.view.show_value(self._error, "error", mode="Code")
         elif key == LOG:

@@ -11,7 +11,7 @@ from wireloom_editor.dialogs.install import InstallButton
 from wireloom_editor.panels.run import wording
 from wireloom_editor.runs import RunController
 from wireloom_editor.runs.outputs import open_outputs
-from wireloom_editor.widgets import Label, button, icon_button, row
+from wireloom_editor.widgets import Label, button, icon_button, row, sentence
 
 _BAR_STEPS = 1000
 
@@ -28,7 +28,7 @@ def _outcome(runs: RunController) -> tuple[tuple[str, str], str]:
     if job is None:
         return ("", ""), ""
     run, failed = job.state.run, len(job.failures)
-    word, look = wording.sentence(run.status), wording.look(run.status)
+    word, look = sentence(run.status), wording.look(run.status)
     if failed and run.status is Status.DONE:
         word, look = (
             f"Done, with {counted(failed, 'failure')} let pass",

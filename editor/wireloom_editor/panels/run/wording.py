@@ -91,7 +91,3 @@ def facts(state: NodeState) -> str:
         failed,
         spending(state.usage, state.reused),
     )
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
