@@ -2,14 +2,19 @@
 
 import asyncio
 import base64
+import functools
+import io
 import json
+import ssl
 import time
-from collections.abc import AsyncGenerator, Iterator
+import urllib.parse
+import urllib.request
+from collections.abc import AsyncGenerator, Awaitable, Iterator, Mapping
 from contextlib import aclosing, contextmanager
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
-import httpx
+import aiohttp
 
 from wireloom.errors import NodeError
 from wireloom.settings import Connection, Limits, mask, read_key
@@ -18,6 +23,17 @@ from wireloom_nodes.clients.address import is_loopback
 
 _ERROR_BYTES = 64 * 1024
 _SHOWN_CHARACTERS = 400
+_NOT_REACHED = (
+    aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError,
+)  # fmt: skip
+
+
+@functools.cache
+def _certificates() -> ssl.SSLContext:
+    """certifi's, or those that SSL_CERT_FILE names. Python on macOS has none of its own."""
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 class HostDown(NodeError):
@@ -34,7 +50,7 @@ class Refused(NodeError):
 
 
 class Form(dict[str, Any]):
-    """A body that is sent as multipart: httpx's `files`."""
+    """A body that is sent as multipart. Each field is a file's name and content."""
 
 
 def error_text(body: Any) -> str:
@@ -46,7 +62,7 @@ def error_text(body: Any) -> str:
     return " ".join(mask(str(body)).split())[:_SHOWN_CHARACTERS]
 
 
-def _retry_after(headers: httpx.Headers) -> float | None:
+def _retry_after(headers: Mapping[str, str]) -> float | None:
     try:
         if "retry-after-ms" in headers:
             return float(headers["retry-after-ms"]) / 1000
@@ -79,42 +95,71 @@ class Host:
         self.last_used = self.last_down = float("-inf")
         self._connection, self._limits, self._dialect = connection, limits, dialect
         self._key: str | None = None
-        self.client_options: dict[str, Any] = {
-            "auth": self._authorize,
-            # A redirect or a proxy would take prompts and keys to a host the user never named.
-            "follow_redirects": False,
-            "trust_env": not is_loopback(url),
-            "timeout": httpx.Timeout(None, connect=limits.connect_seconds),
-            # Servers drop idle connections after about five seconds; be the first to do so.
-            "limits": httpx.Limits(keepalive_expiry=2),
-            # Loading certificates is slow, so it is done once, and only where they are used.
-            "verify": url.startswith("https:") and httpx.create_ssl_context(),
-        }
-        self._idle: list[httpx.AsyncClient] = []
+        self._session: aiohttp.ClientSession | None = None
+        # A redirect or a proxy would take prompts and keys to a host the user never named.
+        self.may_use_proxy = not is_loopback(url)
 
     def forget_key(self) -> None:
         """It is read again when next needed: a keyring is too slow to ask for each request."""
         self._key = None
 
-    def _authorize(self, request: httpx.Request) -> httpx.Request:
-        request.headers.pop("Authorization", None)
+    def authorization(self) -> dict[str, str]:
+        """The header that carries the key, if there is one."""
         key = self._key = self._key or read_key(self._connection)
         if key and self._dialect.basic_auth:
-            request.headers["Authorization"] = f"Basic {base64.b64encode(key.encode()).decode()}"
-        elif key and key.isascii() and key.isprintable():
-            request.headers["Authorization"] = f"Bearer {key}"
-        elif key:
+            return {"Authorization": f"Basic {base64.b64encode(key.encode()).decode()}"}
+        if key and not (key.isascii() and key.isprintable()):
             raise NodeError(f"the key of '{self._connection.name}' has stray characters in it.")
-        return request
+        return {"Authorization": f"Bearer {key}"} if key else {}
+
+    def _open(self) -> aiohttp.ClientSession:
+        """Not httpx, which takes four times the processor for a request: half of a batch's row."""
+        secure, place = self.url.startswith("https:"), urllib.parse.urlsplit(self.url)
+        proxy = None
+        # Not aiohttp's `trust_env`, which would also send passwords from .netrc.
+        if self.may_use_proxy and not urllib.request.proxy_bypass(place.netloc):
+            proxies = urllib.request.getproxies()
+            proxy = proxies.get(place.scheme) or proxies.get("all")
+        return aiohttp.ClientSession(
+            # Servers drop idle connections after about five seconds; be the first to do so.
+            connector=aiohttp.TCPConnector(
+                limit=0, keepalive_timeout=2, ssl=_certificates() if secure else True
+            ),
+            timeout=aiohttp.ClientTimeout(connect=self._limits.connect_seconds),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
+        )
+
+    def unreachable(self, error: Exception) -> HostDown:
+        cause = f" ({error})" if "SSL" in str(error) else ""
+        return HostDown(f"cannot reach {self.name}{cause}. {self._dialect.remedy}")
+
+    @property
+    def client_options(self) -> dict[str, Any]:
+        """The same rules for a library that brings its own httpx client."""
+        import httpx
+
+        def authorize(request: httpx.Request) -> httpx.Request:
+            request.headers.pop("Authorization", None)
+            request.headers.update(self.authorization())
+            return request
+
+        return {
+            "auth": authorize,
+            "follow_redirects": False,
+            "trust_env": self.may_use_proxy,
+            "timeout": httpx.Timeout(None, connect=self._limits.connect_seconds),
+        }
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Turn the network's faults into messages."""
+        """Turn the faults of such a client into messages."""
+        import httpx
+
         try:
             yield
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            cause = f" ({error})" if "SSL" in str(error) else ""
-            raise HostDown(f"cannot reach {self.name}{cause}. {self._dialect.remedy}") from None
+            raise self.unreachable(error) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise self.broke_off(error_text(error)) from None
 
@@ -146,53 +191,61 @@ class Host:
         except (ValueError, RecursionError):
             raise self.garbled(text[:_ERROR_BYTES].decode(errors="replace")) from None
 
-    async def _refusal(self, response: httpx.Response) -> Refused:
+    async def _refusal(self, response: aiohttp.ClientResponse) -> Refused:
         body = b""
-        async for chunk in response.aiter_bytes():
+        async for chunk in response.content.iter_any():
             if len(body := body + chunk) > _ERROR_BYTES:
                 break
         try:
             said = json.loads(body)
         except (ValueError, RecursionError):
             said = body.decode(errors="replace")
-        if response.has_redirect_location:
+        if 300 <= response.status < 400 and "location" in response.headers:
             said = (
                 f"it redirects to {response.headers['location']}. "
                 "If you trust that address, put it in the connection."
             )
-        return self.refused(said, response.status_code, _retry_after(response.headers))
+        return self.refused(said, response.status, _retry_after(response.headers))
+
+    def _request(self, path: str, body: Any) -> Awaitable[aiohttp.ClientResponse]:
+        """A GET if there is no body."""
+        session = self._session = self._session or self._open()
+        headers = self.authorization()
+        data: aiohttp.FormData | io.BytesIO | None = None
+        if isinstance(body, Form):
+            data = aiohttp.FormData()
+            for field, (name, content) in body.items():
+                data.add_field(field, content, filename=name)
+        elif body is not None:
+            data = io.BytesIO(json.dumps(body, default=self._dialect.encode).encode())
+            headers["Content-Type"] = "application/json"
+        method, url = "GET" if body is None else "POST", self.url + path
+        return session.request(method, url, data=data, headers=headers, allow_redirects=False)
 
     async def _chunks(self, path: str, body: Any, patience: str) -> AsyncGenerator[bytes, None]:
-        """A GET if there is no body. `patience` names the limit on the wait for the first bytes."""
+        """`patience` names the limit on the wait for the first bytes."""
         response = None
-        sent: dict[str, Any] = {"files": body}
-        if not isinstance(body, Form):
-            content = None if body is None else json.dumps(body, default=self._dialect.encode)
-            sent = {"content": content, "headers": {"Content-Type": "application/json"}}
-        # httpx's pool scans all its connections for each request, so each client gets just one.
-        client = self._idle.pop() if self._idle else httpx.AsyncClient(**self.client_options)
         try:
-            with self.explaining():
-                method = "GET" if body is None else "POST"
-                request = client.build_request(method, self.url + path, **sent)
-                async with asyncio.timeout(getattr(self._limits, patience)):
-                    response = await client.send(request, stream=True)
-                    if not response.is_success:
-                        raise await self._refusal(response)
-                    chunks = response.aiter_bytes()
-                    chunk = await anext(chunks, None)
-                patience = "stall_seconds"
-                while chunk is not None:
-                    yield chunk
-                    async with asyncio.timeout(self._limits.stall_seconds):
-                        chunk = await anext(chunks, None)
+            async with asyncio.timeout(getattr(self._limits, patience)):
+                response = await self._request(path, body)
+                if not 200 <= response.status < 300:
+                    raise await self._refusal(response)
+                chunk = await response.content.readany()
+            patience = "stall_seconds"
+            while chunk:
+                yield chunk
+                async with asyncio.timeout(self._limits.stall_seconds):
+                    chunk = await response.content.readany()
+        except _NOT_REACHED as error:
+            raise self.unreachable(error) from None
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+            raise self.broke_off(error_text(error)) from None
         except TimeoutError:
             silent = f"{self.name} was silent for too many seconds"
             raise HostDown(self._limits.exceeded(patience, silent)) from None
         finally:
-            if response:
-                await response.aclose()
-            self._idle.append(client)
+            if response is not None:
+                response.release()  # which hangs up, if the answer has not ended
 
     async def json(self, path: str, body: Any = None, patience: str = "stall_seconds") -> Any:
         """The whole answer, or None if it is empty. Images in `body` are sent as base64."""
@@ -209,7 +262,7 @@ class Host:
 
     async def lines(self, path: str, body: Any) -> AsyncGenerator[bytearray, None]:
         """The lines of a streamed answer. Closing this hangs up, which stops the model."""
-        # Not httpx's own lines, which also break at separators that JSON strings may hold.
+        # Not aiohttp's own lines, which are limited to 128 KiB.
         pending = bytearray()
         async with aclosing(self._chunks(path, body, "first_token_seconds")) as chunks:
             async for chunk in chunks:
@@ -223,5 +276,5 @@ class Host:
             yield pending
 
     async def close(self) -> None:
-        while self._idle:
-            await self._idle.pop().aclose()
+        if self._session:
+            await self._session.close()
