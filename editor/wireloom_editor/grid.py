@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QTableView
 
 from wireloom.values import SKIPPED
 from wireloom_editor import theme
 from wireloom_editor.viewers.base import one_line
 from wireloom_editor.viewers.text import whole_characters
+from wireloom_editor.widgets import tidy_table
 
 Index = QModelIndex | QPersistentModelIndex
 Fetch = Callable[[int, int], list[list[Any]]]
@@ -74,17 +75,7 @@ class Grid(QTableView):
         self.ink, self._cells = ink, _Model(self)
         self.setAccessibleName(name)
         self.setModel(self._cells)
-        self.setTabKeyNavigation(False)
-        self.setCornerButtonEnabled(False)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        side, top = self.verticalHeader(), self.horizontalHeader()
-        side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        side.setDefaultSectionSize(26)
-        top.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        top.setStretchLastSection(True)
-        for header in (side, top):
-            header.setHighlightSections(False)
+        tidy_table(self)
         self.selectionModel().currentChanged.connect(self.moved)
 
     def show_rows(
