@@ -138,11 +138,34 @@ def airline(draw):
     )
 
 
+def firm(draw):
+    yield """
+        CREATE TABLE dept (id INTEGER PRIMARY KEY, dept_name TEXT, location TEXT);
+        CREATE TABLE staff (id INTEGER PRIMARY KEY, name TEXT, dept_id INTEGER REFERENCES dept,
+            manager_id INTEGER REFERENCES staff, hourly_rate REAL, hired DATE, is_remote INTEGER);
+        CREATE TABLE project (id INTEGER PRIMARY KEY, title TEXT, budget INTEGER, state TEXT);
+        CREATE TABLE timesheet (id INTEGER PRIMARY KEY, staff_id INTEGER REFERENCES staff,
+            project_id INTEGER REFERENCES project, hours REAL, worked_on DATE);
+    """
+    yield "dept", [("Design", "Leeds"), ("Research", "Ghent"), ("Legal", "Leeds")]
+    rates, staff = draw.sample(range(30, 120), 24), []
+    for at, name in enumerate(people(draw, 24)):
+        manager = draw.randint(1, 3) if at > 2 else None
+        staff.append(
+            (name, draw.randint(1, 3), manager, rates[at], day(draw, 2018, 7), at % 3 == 1)
+        )
+    yield "staff", staff
+    titles, states = ["Apollo", "Borealis", "Cedar", "Delta", "Ember"], ["open", "closed"]
+    yield "project", [(one, draw.randint(5, 90) * 1000, draw.choice(states)) for one in titles]
+    hours = [(draw.randint(1, 21), draw.randint(1, 5), draw.randint(1, 16) / 2) for _ in range(160)]
+    yield "timesheet", [(*entry, day(draw, 2025, 1)) for entry in hours]
+
+
 def build(folder):
     """Each database's path, by name."""
     folder.mkdir(parents=True, exist_ok=True)
     paths = {}
-    for make in (shop, library, airline):
+    for make in (shop, library, airline, firm):
         path = paths[make.__name__] = folder / f"{make.__name__}.sqlite"
         if path.exists():
             continue

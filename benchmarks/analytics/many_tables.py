@@ -46,6 +46,7 @@ COLUMNS = (
     "start_date end_date rating code notes email duration year"
 )
 COMPANIONS = ("history", "notes", "tags", "audit_log", "attachments")
+DATABASES = ("shop", "library", "airline")
 TABLES = 500
 
 
@@ -53,7 +54,7 @@ def big_database(folder):
     path, draw = folder / "many.sqlite", random.Random(1)
     path.unlink(missing_ok=True)
     statements, ours, others = [], [], []
-    for small in build(folder).values():
+    for small in map(build(folder).get, DATABASES):
         with closing(sqlite3.connect(small)) as database:
             for name, statement in database.execute("SELECT name, sql FROM sqlite_master"):
                 ours.append(name)
@@ -81,7 +82,7 @@ def big_database(folder):
 def main(folder):
     path, found, asked = big_database(folder), Counter(), Counter()
     chooser = wireloom.load(Path(__file__).with_name("chooser.yaml"))
-    for question in questions():
+    for question in (one for one in questions() if one.database in DATABASES):
         needed = {
             table.name for table in sqlglot.parse_one(question.query).find_all(sqlglot.exp.Table)
         }

@@ -12,7 +12,7 @@ import matplotlib
 import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler  # type: ignore[attr-defined]
+from matplotlib.rcsetup import cycler
 
 from wireloom.errors import NodeError
 from wireloom.values import Image

@@ -117,7 +117,7 @@ class Session(ABC):
         self._go_on()
         if _BLANK.fullmatch(text):
             raise QueryError("the query is empty. Write a SELECT.")
-        faults = (*self.errors, OverflowError, UnicodeError)
+        faults: tuple[type[Exception], ...] = (*self.errors, OverflowError, UnicodeError)
         try:
             with self.cursor(text, parameters) as cursor:
                 if cursor.description is None:
