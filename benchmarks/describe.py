@@ -103,7 +103,7 @@ def shortfall(graph: Graph, wires: str, words: str, before: Graph) -> str:
         for ref in refs_of(source)
     }
     missing = [one for one in wires.split() if not any(re.fullmatch(one, it) for it in found)]
-    text = json.dumps(to_data(graph)["nodes"]).lower()
+    text = json.dumps([to_data(graph)["nodes"], graph.inputs]).lower()
     missing += [word for word in words.split() if not re.search(word, text)]
     allowed = [*re.split("[ >]", wires), *(one.type for one in before.nodes.values() if words)]
     extra = [
@@ -111,6 +111,10 @@ def shortfall(graph: Graph, wires: str, words: str, before: Graph) -> str:
         for node in graph.nodes.values()
         if node.type != "join" and not any(re.fullmatch(one, node.type) for one in allowed)
     ]
+    spare = len(graph.nodes) - len(before.nodes) - len(wires.split()) - ("join" in kind.values())
+    sources = {wire.partition(">")[0] for wire in wires.split() if ">" in wire}
+    starts = sources - {"inputs"} - {wire.partition(">")[2] for wire in wires.split()}
+    extra += ["step"] * (spare > len(starts) and not before.nodes)
     return "; ".join([*(f"no {one}" for one in missing), *(f"needless {one}" for one in extra)])
 
 

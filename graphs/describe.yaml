@@ -16,68 +16,68 @@ nodes:
     with:
       instructions: |
         Turn the request into the fewest steps that do all of it, as JSON.
-        {name} is the result of the step with that id, or else something that the user gives.
+        An llm's input and any {name} is an earlier step's id, or else something that the user gives.
         A step that gets a list runs once for each item. The types of step:
       examples:
         - request: Ask a model to explain a term to a child
           steps:
-            - {id: explanation, type: llm, prompt: "Explain {term} to a child."}
-        - request: Read minutes.txt, list the decisions in it and save them as decisions.md
+            - {id: explanation, type: llm, prompt: Explain this term to a child., input: [term]}
+        - request: List the decisions in minutes.txt and save them as decisions.md
           steps:
             - {id: minutes, type: read, path: minutes.txt}
-            - {id: decisions, type: llm, prompt: "List the decisions in: {minutes}"}
+            - {id: decisions, type: llm, prompt: List the decisions., input: [minutes]}
             - {id: save, type: write, path: decisions.md, content: "{decisions}"}
-        - request: Ask me which team I support, invent a mascot for it, then draw that
+        - request: Ask me which team I support, invent a mascot for it, then make an image of that
           steps:
             - {id: team, type: ask, prompt: "Which team do you support?"}
-            - {id: mascot, type: llm, prompt: "Invent a mascot for {team}."}
+            - {id: mascot, type: llm, prompt: Invent a mascot for this team., input: [team]}
             - {id: picture, type: image, prompt: "{mascot}"}
         - request: Decide if a ticket is a bug or a wish, and thank the sender only for a wish
           steps:
             - {id: kind, type: classify, text: "{ticket}", choices: [bug, wish]}
-            - {id: thanks, type: llm, prompt: "Thank the sender of: {ticket}", when: kind = wish}
+            - {id: thanks, type: llm, prompt: Thank the sender., input: [ticket], when: kind=wish}
         - request: For each of my guests write a greeting, and put them all together
           steps:
             - {id: guest, type: split, text: "{guests}"}
-            - {id: greeting, type: llm, prompt: "Write a greeting for {guest}."}
+            - {id: greeting, type: llm, prompt: Write a greeting for this guest., input: [guest]}
             - {id: all, type: join, parts: "{greeting}"}
-        - request: Fetch a web page and count its lines in Python
+        - request: Fetch https://example.org/news and count its lines in Python
           steps:
-            - {id: page, type: http, url: "{url}"}
+            - {id: page, type: http, url: "https://example.org/news"}
             - id: count
               type: proc
               code: "def count(text):\n    return len(text.splitlines())"
               input: "{page}"
-        - request: Grade every essay in a folder
+        - request: Grade every paper in the folder homework
           steps:
-            - {id: file, type: list_files, folder: "{folder}"}
-            - {id: essay, type: read, path: "{file}"}
-            - {id: grade, type: llm, prompt: "Grade this essay: {essay}"}
+            - {id: file, type: list_files, folder: homework}
+            - {id: paper, type: read, path: "{file}"}
+            - {id: grade, type: llm, prompt: Grade this paper., input: [paper]}
         - request: A buyer and a seller haggle over an item
           steps:
-            - {id: buyer, type: llm, system: You are a buyer.}
-            - {id: seller, type: llm, system: You are a seller.}
-            - {id: talk, type: chat, speakers: [buyer, seller], prompt: "Haggle over {item}."}
+            - {id: buyer, type: llm, system: You are a buyer., input: []}
+            - {id: seller, type: llm, system: You are a seller., input: []}
+            - {id: talk, type: chat, speakers: [buyer, seller], prompt: "{item}"}
         - request: Draft a toast for an occasion, find its flaws, and fix them
           steps:
-            - {id: toast, type: llm, prompt: "Draft a toast for {occasion}."}
-            - {id: flaws, type: llm, prompt: "Find the flaws in: {toast}"}
-            - {id: fixed, type: llm, prompt: "Fix these flaws: {flaws}\nin this toast: {toast}"}
-        - graph: [{id: riddle, type: llm, prompt: "Write a riddle about {thing}."}]
+            - {id: toast, type: llm, prompt: Draft a toast for this occasion., input: [occasion]}
+            - {id: flaws, type: llm, prompt: Find the flaws in this toast., input: [toast]}
+            - {id: fixed, type: llm, prompt: Fix the flaws in this toast., input: [toast, flaws]}
+        - graph: [{id: riddle, type: llm, prompt: Write a riddle., input: [thing]}]
           request: Make it rhyme
           steps:
-            - {id: riddle, type: llm, prompt: "Write a rhyming riddle about {thing}."}
+            - {id: riddle, type: llm, prompt: Write a rhyming riddle., input: [thing]}
           remove: []
         - graph:
-            - {id: plan, type: llm, prompt: "Plan a day in {town}."}
+            - {id: plan, type: llm, prompt: Plan a day in this town., input: [town]}
             - {id: map, type: image, prompt: "{plan}"}
           request: Drop the picture
           steps: []
           remove: [map]
-        - graph: [{id: menu, type: llm, prompt: "Suggest a menu for {event}."}]
+        - graph: [{id: menu, type: llm, prompt: Suggest a menu., input: [event]}]
           request: Then estimate its cost
           steps:
-            - {id: cost, type: llm, prompt: "Estimate the cost of: {menu}"}
+            - {id: cost, type: llm, prompt: Estimate the cost of this menu., input: [menu]}
           remove: []
   # The model's reply is held to the schema. What `check` then finds goes back to it.
   draft:
@@ -85,6 +85,7 @@ nodes:
     repeat: {max: 3, until: ok, or_last: true}
     carry: {messages: said, prompt: repair}
     from:
+      request: inputs.request
       prompt: brief.prompt
       messages: brief.messages
       schema: brief.schema
@@ -98,6 +99,7 @@ outputs:
 agents:
   attempt:
     inputs:
+      request: {type: text}
       prompt: {type: text}
       messages: {type: messages}
       schema: {type: json}
@@ -117,7 +119,7 @@ agents:
           temperature: inputs.temperature
       check:
         type: draft_graph
-        from: {reply: write.data, graph: inputs.graph, folder: inputs.folder}
+        from: {reply: write.data, request: inputs.request, graph: inputs.graph, folder: inputs.folder}
       repair:
         type: template
         with: {template: "That has faults:\n{{faults}}\nWrite all of it again, without them."}

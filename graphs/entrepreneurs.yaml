@@ -50,7 +50,7 @@ nodes:
         ```
         Rewrite respond to suit this CHARACTER. You may change its wording and its logic a little.
         It must still call think and return the idea. {{fault}}
-      max_tokens: 250
+      max_tokens: 300
     from: {model: inputs.model}
   # The one tool that the entrepreneurs get.
   think:
@@ -79,7 +79,7 @@ nodes:
               for line in re.findall(f"(?m)^{name} = .*", template):
                   source = source.replace(line, f"{name} = {value!r}")
           head, fault = source[: source.rindex("def respond")], ""
-          for attempt in range(2):
+          for attempt in range(3):
               logic = re.search(r"def respond.*(\n([ \t].*)?)*", rewrite(source=source, fault=fault))
               try:
                   return bring_to_life.outputs(who["name"], head + (logic[0] if logic else ""))

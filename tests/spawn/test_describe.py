@@ -18,7 +18,7 @@ from wireloom.trust import MODEL_LINE
 from wireloom_nodes.authoring.nodes import draft_brief, draft_graph
 
 BRIEF = plan_file(find_graph("describe")).nodes["brief"].described.literals
-POEM = {"id": "poem", "type": "llm", "prompt": "A poem on {topic}."}
+POEM = {"id": "poem", "type": "llm", "prompt": "A poem.", "input": ["topic"]}
 
 
 def drafted(steps, graph=None, remove=()):
@@ -82,6 +82,26 @@ def test_a_change_keeps_all_that_it_does_not_touch():
     assert after["nodes"]["poem"]["with"].pop("system") == "Be brief."
     assert after == before
     assert sound([], before, ["loud"])["outputs"] == {"out": "poem.text"}
+
+
+def test_the_slips_of_a_small_model_are_put_right():
+    steps = """
+    - {id: text, type: llm, input: [text]}
+    - {id: page, type: http, url: "{url}"}
+    - {id: blurb, type: llm, prompt: "Write an advert from {page}.", input: [page, text]}
+    - {id: short, type: llm, prompt: Shorten it., input: [advert]}
+    - {id: save, type: write, path: "{path}", content: "{result}"}
+    """
+    reply = {"steps": parse_yaml(steps, Limits())}
+    graph = draft_graph.function(reply, request="From https://a.example/b.html, to ad.md.")["graph"]
+    assert {name: spec.get("default") for name, spec in graph["inputs"].items()} == {
+        "url": "https://a.example/b.html",
+        "text": None,
+        "path": "ad.md",
+    }
+    assert graph["nodes"]["blurb"]["with"]["prompt"].endswith("{{page}}.\n\ntext: {{text}}")
+    assert graph["nodes"]["short"]["from"] == {"advert": "blurb.text"}
+    assert graph["outputs"] == {"save": "save.file"}
 
 
 def test_other_types_and_library_agents_are_offered_when_the_request_fits_them():

@@ -83,6 +83,7 @@ class Describer(QDialog):
         parts.addWidget(self._preview)
         parts.addWidget(self._text)
         parts.setSizes([600, 380])
+        self._text.hide()
         self._status = Label("", "muted", wrap=True)
         self._use = button("Accept", self._accept, "primary")
         buttons = row(self._status, button("Discard", self.reject), self._use, spacing=8)
@@ -130,6 +131,7 @@ class Describer(QDialog):
         self._state, self._draft = RunState(), None
         self._preview.setCurrentIndex(0)
         self._text.clear()
+        self._text.show()
         self._inbox.open()
         ended = on_window_thread(lambda done: self._ended(request, done.result()), self)
         run.future.add_done_callback(ended)

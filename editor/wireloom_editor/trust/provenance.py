@@ -18,6 +18,7 @@ from wireloom.graph import INPUTS, Graph, Node
 from wireloom.plan import Plan, Sources, plan_graph
 from wireloom.trust import Ability, Answer, Survey, content_digest, input_as_node
 from wireloom_editor.document import Document
+from wireloom_editor.editing.difference import replaced
 from wireloom_editor.files.paths import is_shipped
 
 _BY_HAND, _PLACED = "by hand", "placed"
@@ -44,9 +45,8 @@ def _key(node: Node) -> str:
 def _changes(before: Graph, after: Graph) -> Iterator[tuple[Node | None, Node]]:
     if before.nodes is not after.nodes:
         # A rename is one name gone and one new, with the same content, so it needs no entry.
-        for name, node in after.nodes.items():
-            if (old := before.nodes.get(name)) is not node:
-                yield old, node
+        for name in replaced(before.nodes, after.nodes):
+            yield before.nodes.get(name), after.nodes[name]
     for name, spec in after.inputs.items():
         if spec is not (was := before.inputs.get(name)):
             yield (None if was is None else input_as_node(was)), input_as_node(spec)

@@ -20,8 +20,11 @@ from wireloom_nodes.authoring.steps import (
     main_output,
     mentions,
     steps_of,
+    without_input,
 )
 
+_ADDRESS = re.compile(r"https?://[^\s\"'<>]*[^\s\"'<>.,;:!?)]")
+_FILE_NAME = re.compile(r"(?<![\w@./~:-])[\w./~-]*\w\w\.[A-Za-z][A-Za-z0-9]{1,4}\b(?![@/])")
 _CONDITION = re.compile(r"\{*([\w.-]+)\}*\s*(?:(!=|==?)\s*[\"']?(.*?)[\"']?)?")
 
 
@@ -52,8 +55,13 @@ class Assembly:
         self._spelled = steps_of(graph, scope)
         self._names = {name: name for name in graph.nodes}
         self._written: list[str] = []
+        self._mentioned: set[str] = set()
+        self._unused: tuple[str, str] | None = None
 
     def apply(self, steps: Sequence[Step], removed: Collection[str]) -> Graph:
+        steps = [without_input(one, self._spelled.get(str(one["id"]), {})) for one in steps]
+        steps = [one for one in steps if not self._only_names_an_input(one)] or steps
+        self._mentioned = {ref.node for one in steps for ref in mentions([*one.values()])}
         for step in _ordered(steps):
             self._put(step)
         for name in removed:
@@ -63,6 +71,13 @@ class Assembly:
         self._drop_unused_inputs()
         self._add_outputs()
         return self.graph
+
+    def _only_names_an_input(self, step: Step) -> bool:
+        """Small models declare an input as a step whose whole prompt is its own id."""
+        kind = self._scope.sources.catalog.types.get(str(step["type"]))
+        given = [value for key, value in step.items() if key not in ("id", "type")]
+        is_new = step["id"] not in self._before.nodes
+        return bool(kind and kind.calls_model and is_new) and given == [f"{{{step['id']}}}"]
 
     def _describe(self, name: str) -> Described:
         return self._scope.describe(self.graph.nodes[name])
@@ -85,6 +100,10 @@ class Assembly:
             self._redirect(Ref(name, main_output(previous)), self._result(name))
         self._names[wanted] = name
         self._written.append(name)
+        is_loose = not old and wanted not in self._mentioned and WHEN not in step
+        self._unused = (
+            (name, MENTION.sub("", " ".join(map(str, step.values())))) if is_loose else None
+        )
 
     def _with_ports(self, name: str, node: Node, given: dict[str, Any]) -> Node:
         values, wires, keys = dict(node.values), dict(node.wires), dict(node.keys)
@@ -166,9 +185,18 @@ class Assembly:
     def _result(self, name: str) -> Ref:
         return Ref(name, main_output(self._describe(name)))
 
+    def _meant(self, ref: Ref, wanted: Type) -> str:
+        """The step before, if nothing uses it and the unknown name can only be its result: that
+        step speaks of it, or any value would do here, as for what a file is to hold."""
+        if self._unused is None or ref.node in self.graph.inputs or wanted not in (TEXT, ANY):
+            return ""
+        name, words = self._unused
+        spoken = re.search(rf"(?i)\b{re.escape(ref.node)}\b", words)
+        return name if spoken or wanted == ANY else ""
+
     def _resolve(self, ref: Ref, user: str, wanted: Type) -> Ref:
         path = (ref.port, *ref.path) if ref.port else ()
-        name = self._names.get(ref.node, "")
+        name = self._names.get(ref.node) or self._meant(ref, wanted)
         if name and name != user:
             outputs, result = self._describe(name).ports.outputs, self._result(name)
             if ref.port in outputs:
@@ -244,3 +272,21 @@ class Assembly:
             if name not in used and (result := self._result(name)).port != CALL_PORT:
                 output = edits.free_name(name, {*self.graph.outputs, CALL_PORT})
                 self.graph = edits.put_output(self.graph, output, result)
+
+
+def with_named_defaults(graph: Graph, before: Graph, request: str) -> Graph:
+    """Small models make an input even of a file or address that the request names."""
+    used = repr([node.values for node in graph.nodes.values()])
+    addresses, files = (
+        [found for found in pattern.findall(text) if found not in used]
+        for pattern, text in ((_ADDRESS, request), (_FILE_NAME, _ADDRESS.sub("", request)))
+    )
+    for node in graph.nodes.values():
+        for port, ref in node.wires.items():
+            if isinstance(ref, Ref) and ref.node == INPUTS and ref.port not in before.inputs:
+                spec = graph.inputs[ref.port]
+                is_path = port in ("path", "database") or spec["type"] == "file"
+                named = addresses if port == "url" else files if is_path else []
+                if named and "default" not in spec:
+                    graph = edits.put_input(graph, ref.port, {**spec, "default": named.pop(0)})
+    return graph

@@ -13,9 +13,9 @@ from wireloom.settings import mask
 from wireloom.signature import Hint, Json, Messages
 from wireloom.trust import as_drafted
 from wireloom.values import File
-from wireloom_nodes.authoring.assembly import Assembly
+from wireloom_nodes.authoring.assembly import Assembly, with_named_defaults
 from wireloom_nodes.authoring.offer import installed_types, matching, reply_schema, summary
-from wireloom_nodes.authoring.steps import steps_of
+from wireloom_nodes.authoring.steps import steps_of, with_input
 
 _CATEGORY = "Drafting"
 _SHOWN_FAULTS = 4
@@ -47,7 +47,7 @@ def _opened(data: Any, folder: File | None) -> tuple[Graph, Scope]:
 
 
 def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _asked(request: str, steps: Any, extra: list[str]) -> str:
@@ -104,7 +104,7 @@ def draft_brief(
             messages.append({"role": "assistant", "content": _json(reply)})
     described = [summary(name, types[name]) for name in extra]
     return Brief(
-        prompt=_asked(request, [*steps_of(before, scope).values()], described),
+        prompt=_asked(request, [*map(with_input, steps_of(before, scope).values())], described),
         messages=messages,
         schema=reply_schema(
             {name: types[name] for name in (*usual, *present, *extra)}, before.nodes
@@ -121,13 +121,16 @@ def _idle(plan: Plan, before: Graph) -> Iterator[str]:
 
 
 @node(category=_CATEGORY, needs=_named_files)
-def draft_graph(reply: Json, graph: Json = None, folder: File | None = None) -> Drafted:
+def draft_graph(
+    reply: Json, graph: Json = None, folder: File | None = None, request: str = ""
+) -> Drafted:
     """Make a graph of the steps that a model drafted, and check it. None of it is run.
 
     Args:
         reply: Data that fits the schema from `draft_brief`.
         graph: The graph that is being changed, if any.
         folder: Where its paths start.
+        request: What was asked. A file or address in it that the steps left open is filled in.
 
     Returns:
         graph: The draft, as data. Code in it is marked as a model's.
@@ -141,6 +144,7 @@ def draft_graph(reply: Json, graph: Json = None, folder: File | None = None) -> 
         raise NodeError("the reply needs `steps`, each with an `id` and a `type`.")
     before, scope = _opened(graph, folder)
     draft = Assembly(before, scope).apply(steps, reply.get("remove") or ())
+    draft = with_named_defaults(draft, before, request)
     plan = plan_graph(draft, scope.folder, sources=scope.sources)
     known = {fault[:2] for fault in scope.plan(before).faults}
     faults = [str(fault) for fault in plan.faults if fault[:2] not in known]

@@ -12,12 +12,14 @@ from wireloom.plan import Scope
 from wireloom.schemas import Schema, object_of, one_of
 from wireloom.signature import Port, Signature
 from wireloom.values import BOOL, FLOAT, IMAGE, INT, JSON
-from wireloom_nodes.authoring.steps import CODE, INPUT, WHEN
+from wireloom_nodes.authoring.steps import CODE, INPUT, LLM, WHEN
 
 _TEXT: Schema = {"type": "string"}
+_ID: Schema = {"type": "string", "pattern": "^[a-z][a-z0-9_]{0,30}$"}
+_NAME: Schema = {"type": "string", "pattern": "^[A-Za-z][A-Za-z0-9_.]{0,40}$"}
 _SCALARS = {INT: "integer", FLOAT: "number", BOOL: "boolean"}
 _LEFT_TO_THE_USER = ("model", "connection")
-_MOST_STEPS, _MOST_ITEMS = 10, 8
+_MOST_STEPS, _MOST_ITEMS, _MOST_SOURCES = 10, 8, 4
 _STEM = 5
 _TELLING = 2.5
 """About the weight of a word that one type in twelve has in its description."""
@@ -88,15 +90,20 @@ def _port_schema(port: Port) -> Schema:
     return _TEXT
 
 
-def _step_schema(name: str, signature: Signature) -> Schema:
+def _step_schema(name: str, signature: Signature, ids: Schema) -> Schema:
     ports = {port.name: _port_schema(port) for port in signature.inputs.values()}
     needed = [port.name for port in signature.inputs.values() if port.required]
-    step = object_of({"id": _TEXT, "type": one_of([name]), **ports, WHEN: _TEXT})
+    if name == LLM:
+        ports[INPUT] = {"type": "array", "items": _NAME, "maxItems": _MOST_SOURCES}
+        needed.append(INPUT)
+    step = object_of({"id": ids, "type": one_of([name]), **ports, WHEN: _TEXT})
     return step | {"required": ["id", "type", *needed]}
 
 
 def reply_schema(types: Mapping[str, Signature], existing: Collection[str]) -> Schema:
-    step = {"anyOf": [_step_schema(name, one) for name, one in types.items()]}
+    odd = [name for name in existing if not re.fullmatch(_ID["pattern"], name)]
+    ids = {"anyOf": [_ID, one_of(odd)]} if odd else _ID
+    step = {"anyOf": [_step_schema(name, one, ids) for name, one in types.items()]}
     steps: dict[str, Any] = {"type": "array", "items": step, "maxItems": _MOST_STEPS}
     if not existing:
         return object_of({"steps": steps | {"minItems": 1}})

@@ -2,7 +2,8 @@
 
 A step is `{"id": …, "type": …, PORT: VALUE, …}`. In a value, `{name}` stands for another step's
 result, else for an input of the graph. Wires, inputs, outputs and `each` all follow from that, so
-there is little that a small model can get wrong.
+there is little that a small model can get wrong. An `llm` also lists what it works on as its
+`input`: a schema can demand that, but not a mention within a prompt.
 """
 
 import re
@@ -14,7 +15,7 @@ from wireloom.plan import Described, Scope
 from wireloom.values import unspell
 
 Step = dict[str, Any]
-CODE, INPUT, WHEN = "code", "input", "when"
+CODE, INPUT, LLM, WHEN = "code", "input", "llm", "when"
 MENTION = re.compile(r"\{\{? *([^\W\d][\w-]*(?:\.[\w-]+)*) *\}\}?")
 
 
@@ -69,3 +70,23 @@ def mentions(value: Any) -> list[Ref]:
     if isinstance(value, list):
         return [ref for item in value for ref in mentions(item)]
     return [Ref.parse(text) for text in MENTION.findall(value)] if isinstance(value, str) else []
+
+
+def with_input(step: Step) -> Step:
+    """As a model is to write it."""
+    if step["type"] != LLM:
+        return step
+    return step | {INPUT: [*dict.fromkeys(map(str, mentions(step.get("prompt"))))]}
+
+
+def without_input(step: Step, before: Step) -> Step:
+    """An `llm` whose `input` is mentioned at the end of its prompt, unless it is already."""
+    if step["type"] != LLM or INPUT not in step:
+        return step
+    step, given = {key: value for key, value in step.items() if key != INPUT}, step[INPUT]
+    prompt = str(step.get("prompt", before.get("prompt", "")))
+    present = {ref.node for ref in mentions([*(before | step).values()])}
+    names = [str(one).strip("{} ") for one in (given if isinstance(given, list) else [given])]
+    names = [one for one in dict.fromkeys(names) if one and Ref.parse(one).node not in present]
+    added = [f"{one}: {{{one}}}" if prompt or names[1:] else f"{{{one}}}" for one in names]
+    return step | {"prompt": "\n\n".join([prompt, *added]).lstrip()} if added else step
