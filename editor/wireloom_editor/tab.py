@@ -107,7 +107,8 @@ class Tab(QWidget):
         document.notice.connect(self.notify)
         runs.notice.connect(self.notify)
         runs.refused.connect(self._refused)
-        runs.began.connect(self.show_run_panel)
+        # Laying the window out anew is quicker before the engine competes for the interpreter.
+        runs.starting.connect(self.show_run_panel)
         runs.paused_at.connect(self.show_run_panel)
         canvas.edit_requested.connect(self.enlarge_code)
         canvas.port_requested.connect(self.inspect)

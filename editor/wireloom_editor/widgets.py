@@ -17,12 +17,14 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QHBoxLayout,
+    QHeaderView,
     QLabel,
     QLayout,
     QLineEdit,
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
+    QTableView,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -157,6 +159,21 @@ class ComboBox(QComboBox):
     def showPopup(self) -> None:
         self.opening.emit()
         super().showPopup()
+
+
+def tidy_table(table: QTableView) -> None:
+    """Rows of one height, headings at the left, one cell chosen at a time, and Tab leads out."""
+    table.setTabKeyNavigation(False)
+    table.setCornerButtonEnabled(False)
+    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+    table.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+    side, top = table.verticalHeader(), table.horizontalHeader()
+    side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    side.setDefaultSectionSize(26)
+    top.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    top.setStretchLastSection(True)
+    for header in (side, top):
+        header.setHighlightSections(False)
 
 
 def icon_button(icon: str, name: str, action: Callable[[], object] | None = None) -> QToolButton:

@@ -10,6 +10,7 @@ from wireloom.events import ACTIVE, NodeState, Status
 from wireloom.values import SKIPPED, File, Image, Table, describe
 from wireloom_editor.canvas.faces import PAD, Badge, Face
 from wireloom_editor.canvas.lettering import LINE, count_lines
+from wireloom_editor.runs.timing import duration
 
 RESULT_LINES, FIELD_LINES, FAULT_LINES = 5, 6, 4
 PICTURE_HEIGHT, STRIP_HEIGHT, CAPTION_HEIGHT = 176, 92, 22
@@ -73,15 +74,6 @@ class Live(NamedTuple):
     @property
     def fault_height(self) -> float:
         return self.fault_lines * LINE + 2 * PAD - 4 if self.fault else 0
-
-
-def duration(seconds: float) -> str:
-    if seconds < 0.9995:
-        return f"{max(seconds * 1000, 1):.0f} ms"
-    if seconds < 60:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(int(seconds), 60)
-    return f"{minutes} m {rest:02} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60:02} m"
 
 
 def _one_line(value: Any, depth: int = 0) -> str:

@@ -33,13 +33,15 @@ class RunController(QObject):
     """`changed` names the items of the entered graph whose state has changed, and after `reset`
     any may have. `problem` says why the last job could not start.
 
-    `began` and `ended` carry a job; `paused_at` and `asked` an address.
+    `starting` comes before a job is planned. `began` and `ended` carry a job;
+    `paused_at` and `asked` an address.
     """
 
     changed = Signal(object)
     reset = Signal()
     marks_changed = Signal()
     activity_changed = Signal()
+    starting = Signal()
     began = Signal(object)
     ended = Signal(object)
     paused_at = Signal(str)
@@ -238,6 +240,7 @@ class RunController(QObject):
                 holding = {name: one for name, one in made.items() if name not in stale}
                 return prepare(job, folder, file, holding, reuse)
 
+            self.starting.emit()
             in_background(work, self._prepared, lambda why: self._refuse(job, why), self)
         self.activity_changed.emit()
 

@@ -5,12 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QTableView
 
 from wireloom.values import Table
 from wireloom_editor import theme
 from wireloom_editor.viewers.base import Viewer, drag_reference, one_line
 from wireloom_editor.viewers.text import whole_characters
+from wireloom_editor.widgets import tidy_table
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -65,19 +66,9 @@ class _Grid(QTableView):
     def __init__(self, viewer: Viewer) -> None:
         super().__init__(wordWrap=False)
         self.setDragEnabled(True)
-        self.setTabKeyNavigation(False)
         self._viewer, self.cells = viewer, _Model(self)
         self.setModel(self.cells)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.setCornerButtonEnabled(False)
-        side, top = self.verticalHeader(), self.horizontalHeader()
-        side.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        side.setDefaultSectionSize(26)
-        top.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        top.setStretchLastSection(True)
-        for header in (side, top):
-            header.setHighlightSections(False)
+        tidy_table(self)
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         column = self.cells.table.columns[self.currentIndex().column()]

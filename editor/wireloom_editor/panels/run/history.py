@@ -21,6 +21,7 @@ from wireloom_editor.runs import RunController
 from wireloom_editor.runs.job import Job
 from wireloom_editor.runs.questions import Question
 from wireloom_editor.runs.resuming import confirm_resume
+from wireloom_editor.runs.timing import duration
 from wireloom_editor.widgets import Label, button, column, icon_button, row
 
 _MOST = 100
@@ -99,7 +100,7 @@ class History(QWidget):
         self.rows = rows
         self.list.setColumnHidden(1, not self.every.isChecked())
         for run in rows:
-            took = wording.duration(run.ended - run.started) if run.ended else ""
+            took = duration(run.ended - run.started) if run.ended else ""
             texts = str(run.id), run.name, _when(run.started), run.status, took
             item = QTreeWidgetItem(
                 [*(f"{text}    " for text in texts), wording.spending(run.usage)]

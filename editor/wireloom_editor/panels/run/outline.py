@@ -11,6 +11,7 @@ from wireloom_editor.panels.run import wording
 from wireloom_editor.panels.run.focus import NodePath, described_at
 from wireloom_editor.panels.run.rows import RIGHT, RowList, stamp, write
 from wireloom_editor.runs import RunController
+from wireloom_editor.runs.timing import duration
 
 
 def _note(state: NodeState | None) -> str:
@@ -24,7 +25,7 @@ def _note(state: NodeState | None) -> str:
         return state.status
     if state.reused and not state.usage.calls:
         return "reused"
-    return wording.duration(wording.elapsed(state)) if state.started else ""
+    return duration(wording.elapsed(state)) if state.started else ""
 
 
 class Outline(RowList[NodePath]):

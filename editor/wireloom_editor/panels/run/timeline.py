@@ -12,6 +12,7 @@ from wireloom.events import NodeState
 from wireloom_editor import theme
 from wireloom_editor.panels.run import wording
 from wireloom_editor.panels.run.rows import RIGHT, RowList, stamp, write
+from wireloom_editor.runs.timing import duration
 from wireloom_editor.widgets import column
 
 _NAMES, _INDENT = 200, 14
@@ -35,8 +36,8 @@ def _name(state: NodeState) -> str:
 def _figures(state: NodeState) -> list[str]:
     waited = sum(end - start for start, end in wording.waits_of(state))
     return [
-        wording.duration(wording.elapsed(state)),
-        wording.duration(waited) if waited else "",
+        duration(wording.elapsed(state)),
+        duration(waited) if waited else "",
         wording.tokens(state.usage) or ("reused" if state.reused else ""),
         wording.cost(state.usage),
     ]
@@ -164,7 +165,7 @@ class _Scale(QWidget):
                 write(painter, cell, title, "faint", RIGHT)
             for tick in _ticks(span, track.width()):
                 x = round(track.left() + tick / span * track.width())
-                text = wording.duration(tick).removesuffix(" 0 s") if tick else "0"
+                text = duration(tick).removesuffix(" 0 s") if tick else "0"
                 write(painter, QRect(x, 0, 80, rect.height()), text, "faint")
             for x, height, ink, word in (
                 (27, 8, "success", "working"),

@@ -4,6 +4,7 @@ import time
 
 from wireloom.errors import counted
 from wireloom.events import ACTIVE, NodeState, Status, Usage
+from wireloom_editor.runs.timing import duration
 
 _LOOKS: dict[str, tuple[str, str]] = {
     Status.PENDING: ("circle-dashed", "faint"),
@@ -27,15 +28,6 @@ def look_of(state: NodeState | None) -> tuple[str, str]:
     if state and (state.passed or (state.status is Status.DONE and state.items_failed)):
         return "triangle-alert", "warning"
     return look(state.status if state else Status.PENDING)
-
-
-def duration(seconds: float) -> str:
-    if seconds < 0.9995:
-        return f"{seconds * 1000:.0f} ms"
-    if seconds < 60:
-        return f"{seconds:.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
 
 
 def end_of(state: NodeState) -> float:
