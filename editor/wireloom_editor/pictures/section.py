@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -66,9 +67,11 @@ def paint_mask(tab: "Tab", name: str) -> None:
 
 
 class _Tools(QWidget):
-    def __init__(self, page: Page) -> None:
+    """Its section is shown only while there is something to press."""
+
+    def __init__(self, page: Page, section: QWidget) -> None:
         super().__init__()
-        self._page = page
+        self._page, self._section = page, section
         self._tab: Tab | None = None
         self._seed = Label(role="muted")
         self._keep = button("Keep the seed", lambda: self._set(keep=True), icon="pin")
@@ -84,7 +87,8 @@ class _Tools(QWidget):
             self._tab = tab
             for signal in (tab.runs.ended, tab.runs.reset):
                 signal.connect(self._refresh)
-        self._refresh()
+        # Not at once: Qt is in the middle of showing the section.
+        QTimer.singleShot(0, self, self._refresh)
 
     def _refresh(self, *_: object) -> None:
         document, name = self._page.document, self._page.item
@@ -95,11 +99,12 @@ class _Tools(QWidget):
         typed = {k: v for k in ("seed", "item_seeds") if (v := node.values.get(k, -1)) != -1}
         shown = (typed if free else {}) or last
         words = f"Seed {shown['seed']}" if "seed" in shown else "A seed for each item"
-        self._seed.say(words if shown else "A new seed each run" if free else "")
+        self._seed.say(words if shown else "")
         self._keep.setVisible(free and bool(last) and not typed)
         self._free.setVisible(free and bool(typed))
         has_source = "image" in node.values or "image" in node.wires
         self._mask.setVisible(takes_mask(document, name) and has_source)
+        self._section.setHidden(all(one.isHidden() for one in (self._keep, self._free, self._mask)))
 
     def _set(self, keep: bool) -> None:
         assert self._tab
@@ -115,5 +120,5 @@ def add(page: Page) -> None:
     document, name = page.document, page.item
     if name in document.graph.nodes and "item_seeds" in document.describe(name).ports.inputs:
         section = page.add_section("Picture")
-        section.body.addWidget(_Tools(page))
+        section.body.addWidget(_Tools(page, section))
         page.sections.insertWidget(1, section)
