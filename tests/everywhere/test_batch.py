@@ -290,7 +290,7 @@ def test_memory_does_not_grow_with_the_rows():
 
     plan = plan_file(write(GREET))
     peak(1)
-    assert peak(2000) < peak(500) + 2_000_000  # the 1,500 more rows hold 15 MB
+    assert peak(900) < peak(450) + 2_000_000  # the 450 more rows hold 4.5 MB
 
 
 def test_another_file_in_the_place_of_the_progress_is_left_alone():

@@ -166,8 +166,9 @@ def fitting(schema, text):
 
 
 def any_example(body):
-    """Answers that depend on the whole request, and on nothing else."""
-    text = f"SELECT {zlib.crc32(json.dumps(body['messages']).encode())} AS one"
+    """Answers that depend on all the words of the request. Pictures differ by their seeds."""
+    said = [message["content"] for message in body["messages"]]
+    text = f"SELECT {zlib.crc32(json.dumps(said).encode())} AS one"
     if isinstance(body.get("format"), dict):
         return json.dumps(fitting(body["format"], text))
     if body.get("tools") and body["messages"][-1]["role"] != "tool":

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from wireloom.attachments import as_file
 from wireloom.batch.columns import Columns
 from wireloom.batch.local import run_here
 from wireloom.batch.output import OUTPUT_SUFFIXES, Layout
@@ -19,7 +20,6 @@ from wireloom.batch.work import Work
 from wireloom.errors import InputError, WireloomError
 from wireloom.events import Usage
 from wireloom.export import export_in_place
-from wireloom.files import write_new
 from wireloom.graph import Graph, to_data
 from wireloom.plan import Plan
 from wireloom.runtime import Options, Runtime
@@ -205,16 +205,8 @@ class Batch:
         """With paths, from the output's folder, for its files, pictures and bytes."""
 
         def saved(other: Image | File | bytes) -> str:
-            if isinstance(other, File):
-                path = other.path
-            else:
-                data, suffix = (
-                    (other, ".bin") if isinstance(other, bytes) else (other.data, other.suffix)
-                )
-                stem = re.sub(r"[^\w-]+", "_", name)[:40] + f"-{number:0{len(str(self.total))}}"
-                path = write_new(
-                    self._options.out.absolute() / (stem + suffix), data, accept_same=True
-                )
+            stem = re.sub(r"[^\w-]+", "_", name)[:40] + f"-{number:0{len(str(self.total))}}"
+            path = as_file(other, self._options.out.absolute() / stem)
             folder = self.output.absolute().parent
             return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
 

@@ -15,9 +15,9 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from wireloom.attachments import as_file
 from wireloom.errors import InputError, WireloomError, counted, list_failures, suggest
 from wireloom.events import Asked, Ended, Failed, Finished, Progress
-from wireloom.files import write_new
 from wireloom.plan import Plan
 from wireloom.questions import choices_of, form_of
 from wireloom.serve.payload import DATA_URL, dumps, media_type, schema_of
@@ -159,15 +159,9 @@ class Tools:
         pictures: list[types.ImageContent] = []
 
         def path_of(value: Image | File | bytes) -> str:
-            if isinstance(value, File):
-                path = value.path
-                value = Image(path) if media_type(value).startswith("image/") else value
-            else:
-                data, suffix = (
-                    (value, ".bin") if isinstance(value, bytes) else (value.data, value.suffix)
-                )
-                name = re.sub(r"[^\w-]+", "_", run.plan.name)
-                path = write_new(self._out / f"{name}{suffix}", data, accept_same=True)
+            path = as_file(value, self._out / re.sub(r"[^\w-]+", "_", run.plan.name))
+            if isinstance(value, File) and media_type(value).startswith("image/"):
+                value = Image(path)
             if isinstance(value, Image):
                 with contextlib.suppress(OSError):  # a drawing such as SVG
                     pictures.append(_picture(value))

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any
 
+from wireloom.attachments import as_file
 from wireloom.errors import WireloomError
-from wireloom.files import write_new
 from wireloom.no_history import NoHistory
 from wireloom.plan import Plan
 from wireloom.run import snapshot
@@ -59,13 +59,7 @@ def capture(runtime: Runtime, plan: Plan, run: int, name: str) -> dict[str, Any]
 
     def kept(value: Image | File | bytes) -> str:
         """A file's path from the graph. What is in no file yet goes beside the recording."""
-        if isinstance(value, File):
-            file = value.path
-        else:
-            data, suffix = (
-                (value, ".bin") if isinstance(value, bytes) else (value.data, value.suffix)
-            )
-            file = write_new(path.with_suffix(suffix), data, accept_same=True)
+        file = as_file(value, path.with_suffix(""))
         return (
             file.relative_to(plan.folder) if file.is_relative_to(plan.folder) else file
         ).as_posix()
