@@ -74,7 +74,7 @@ class Tab(QWidget):
         self._connect()
         for set_up in features.load(features.TAB_SETUPS):
             set_up(self)
-        QTimer.singleShot(_IDLE_MS, self, lambda: self.run_panel)
+        QTimer.singleShot(_IDLE_MS, self, lambda: self.run_panel.prepare())
 
     def _arrange(self) -> None:
         self._centre = QStackedWidget()

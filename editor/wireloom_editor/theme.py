@@ -4,6 +4,7 @@ import functools
 import html
 import tomllib
 import zlib
+from collections.abc import Iterable
 from string import Template
 
 from lucide import lucide_icon
@@ -154,9 +155,19 @@ def plain_tip(text: str) -> str:
     return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
+_svg = functools.cache(lucide_icon)
+_named: set[str] = set()
+
+
+def preload_icons(more: Iterable[str]) -> None:
+    """Read these, and all that `icon` was asked for. Each takes a millisecond, on any thread."""
+    for name in {*more, *_named.copy()}:
+        _svg(name)
+
+
 @functools.cache
 def _drawing(name: str, ink: str) -> QSvgRenderer:
-    return QSvgRenderer(lucide_icon(name).replace("currentColor", ink).encode())
+    return QSvgRenderer(_svg(name).replace("currentColor", ink).encode())
 
 
 def draw_icon(painter: QPainter, name: str, rect: QRectF, tint: str = "muted") -> None:
@@ -190,4 +201,5 @@ class _ThemedIcon(QIconEngine):
 @functools.cache
 def icon(name: str, tint: str = "muted") -> QIcon:
     """A Lucide icon by its name, in a colour of the theme."""
+    _named.add(name)
     return QIcon(_ThemedIcon(name, tint))

@@ -116,11 +116,20 @@ class ValueView(QWidget):
         self._chosen[frozenset(self._modes)] = mode
         self._use(mode, 0)
 
-    def _use(self, mode: str, page: int) -> None:
+    def prepare(self) -> None:
+        """Make the commonest viewers before they are needed."""
+        for mode in ("Text", "Fields"):
+            self._make(mode)
+        self._make_switches(["Markdown", "Text", "Fields", "JSON"])
+
+    def _make(self, mode: str) -> None:
         if mode not in self._viewers:
             self._viewers[mode] = _modes()[mode].make()
             self._viewers[mode].opened.connect(self._open)
             self._stack.addWidget(self._viewers[mode])
+
+    def _use(self, mode: str, page: int) -> None:
+        self._make(mode)
         self.mode, self._viewers[mode].refer = mode, self._refer
         self._stack.setCurrentWidget(self._viewers[mode])
         self._show_tools()
@@ -143,13 +152,18 @@ class ValueView(QWidget):
         if pages > 1:
             self.pager.show_place(f"{pages:,} pages", range(1, pages + 1), page % pages + 1)
 
-    def _show_tools(self) -> None:
-        offered = self._modes if self._modes[1:] else []
-        for mode in sorted(set(offered) - self._switches.keys(), key=list(_modes()).index):
+    def _make_switches(self, modes: list[str]) -> None:
+        order = list(_modes())
+        for mode in set(modes) - self._switches.keys():
             made = icon_button(_modes()[mode].icon, f"Show as {mode}", partial(self.switch, mode))
             made.setCheckable(True)
+            made.hide()
             self._switches[mode] = made
-            self._switch_row.addWidget(made)
+            self._switch_row.insertWidget(sorted(self._switches, key=order.index).index(mode), made)
+
+    def _show_tools(self) -> None:
+        offered = self._modes if self._modes[1:] else []
+        self._make_switches(offered)
         for mode, switch in self._switches.items():
             switch.setVisible(mode in offered)
             switch.setChecked(mode == self.mode)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QSplitter, QStackedWidget, QTabBa
 from wireloom.events import Status, node_path
 from wireloom_editor import features, theme
 from wireloom_editor.actions import spoken
+from wireloom_editor.bridge import in_background
 from wireloom_editor.panels.run.detail import Detail
 from wireloom_editor.panels.run.extra import RunPane
 from wireloom_editor.panels.run.focus import Focus, NodePath, focus_on
@@ -15,6 +16,7 @@ from wireloom_editor.panels.run.log import RunLog
 from wireloom_editor.panels.run.outline import Outline
 from wireloom_editor.panels.run.status import StatusLine
 from wireloom_editor.panels.run.timeline import Timeline
+from wireloom_editor.panels.run.wording import LOOKS
 from wireloom_editor.runs import RunController
 from wireloom_editor.runs.job import Job
 from wireloom_editor.widgets import Label, column, row
@@ -72,6 +74,13 @@ class RunPanel(QFrame):
         self._timer.timeout.connect(self.refresh)
         self._connect()
         self._follow_selection()
+
+    def prepare(self) -> None:
+        """Do now what its first result would have to, while the engine competes for the time."""
+        for pane in (self.detail.inputs, self.detail.outputs):
+            pane.view.prepare()
+        icons = [icon for icon, _ in LOOKS.values()]
+        in_background(lambda: theme.preload_icons(icons), lambda _: None)
 
     def _connect(self) -> None:
         runs = self.runs

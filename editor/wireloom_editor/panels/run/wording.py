@@ -6,7 +6,7 @@ from wireloom.errors import counted
 from wireloom.events import ACTIVE, NodeState, Status, Usage
 from wireloom_editor.runs.timing import duration
 
-_LOOKS: dict[str, tuple[str, str]] = {
+LOOKS: dict[str, tuple[str, str]] = {
     Status.PENDING: ("circle-dashed", "faint"),
     Status.WAITING: ("hourglass", "amber"),
     Status.RUNNING: ("loader-circle", "accent"),
@@ -21,7 +21,7 @@ _LOOKS: dict[str, tuple[str, str]] = {
 
 def look(status: str) -> tuple[str, str]:
     """An icon and a colour."""
-    return _LOOKS.get(status, ("zap-off", "warning"))
+    return LOOKS.get(status, ("zap-off", "warning"))
 
 
 def look_of(state: NodeState | None) -> tuple[str, str]:
