@@ -157,6 +157,8 @@ def fitting(schema, text):
     if choices := schema.get("anyOf"):
         return fitting(choices[0], text)
     kind = schema.get("type")
+    if "pattern" in schema:
+        return "name"
     if kind == "object":
         return {name: fitting(one, text) for name, one in schema.get("properties", {}).items()}
     if kind == "array":
