@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import wireloom
 from support.models import held_to, real_server
 from support.one_node import call, failure, set_limits
+from support.servers import End, Thinking
 from wireloom.errors import RunFailed
 from wireloom.files import bundled
 from wireloom.settings import Limits
@@ -118,6 +119,13 @@ def test_a_capable_model_keeps_its_own_query(ollama, sqlite):
         '{"sql": "SELECT MAX(total) FROM orders"}' if held_to(body) else query
     )
     assert written(sqlite, "What is the most that one user has spent?")["query"] == query
+
+
+def test_only_a_model_that_thinks_gets_room_for_a_long_reply(ollama, sqlite):
+    ollama.answer = lambda _: [Thinking("Hm."), "SELECT COUNT(*) FROM users"]
+    ollama.say([Thinking("Hm"), End("length", 700)])
+    assert written(sqlite, "How many users are there?")["rows"] == [[3]]
+    assert [chat["options"]["num_predict"] for chat in ollama.chats] == [700, 4096, 4096]
 
 
 def test_a_model_cannot_write_and_no_query_is_a_failure(ollama, sqlite):

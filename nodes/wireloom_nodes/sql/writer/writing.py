@@ -151,7 +151,7 @@ async def write_query(
         raise NodeError("the question is empty. Type one, or wire text to `question`.")
     reading = await survey(run, task.database, task.question, tables, limit)
     prompt, shape = _prompt(task, reading), pattern(reading)
-    candidates, spent, room = list[Candidate](), Usage(), _ROOM_TO_THINK
+    candidates, spent, room = list[Candidate](), Usage(), _ROOM
     retort: list[Message] = []
     # Ollama's and the embedded model's default penalty steers away from the examples' own words.
     kind = (await choose(run, connection.strip(), model.strip(), False))[0].kind
@@ -161,10 +161,19 @@ async def write_query(
         held = bool(shape) and _holds_next(turn, candidates)
         schema = object_of({"sql": {"type": "string", "pattern": shape}}) if held else None
         answering = bool(retort) and not held and made[held] % 2
-        asker = Asker(run, model, connection, 0.8 if made[held] else 0, made[held], room, options)
+        temperature, seed = 0.8 if made[held] else 0, made[held]
+        asker = Asker(run, model, connection, temperature, seed, room, options)
         made[held] += 1
         run.text(None)
-        reply = await asker.reply([*prompt, *retort] if answering else prompt, schema)
+        asked = [*prompt, *retort] if answering else prompt
+        try:
+            reply = await asker.reply(asked, schema)
+        except NodeError as error:
+            # A small model can repeat itself for minutes, so only one that thinks gets much room.
+            if room == _ROOM_TO_THINK or "still thinking" not in str(error):
+                raise
+            asker = Asker(run, model, connection, temperature, seed, _ROOM_TO_THINK, options)
+            reply = await asker.reply(asked, schema)
         assert reply
         spent, room = spent.plus(asker.spent), _ROOM_TO_THINK if reply["thinking"] else _ROOM
         query, fault = _query_in(reply["text"]), "There is no SELECT in the reply."
