@@ -15,9 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import engine
 import instant_model
 
+import engine
 import wireloom
 
 WIRELOOM = [sys.executable, "-m", "wireloom"]
@@ -123,7 +123,6 @@ def mcp_tools(files):
 @contextlib.contextmanager
 def window(files):
     import editor
-
     import wireloom_editor
     from wireloom import trust
 

@@ -18,11 +18,12 @@ from wireloom.catalog import examples, installed
 window = wireloom_editor.open()
 QApplication.processEvents()
 drawn = lambda icon: len(set(bytes(icon.pixmap(32).toImage().constBits()))) > 2
+icons = [button.icon() for button in window.findChildren(QToolButton)]
 print(json.dumps({
     "from": wireloom.__file__,
     "cards": len(window.findChild(QGraphicsView, "canvas").scene().items()),
     "logo": drawn(window.windowIcon()),
-    "icons": sum(drawn(b.icon()) for b in window.findChildren(QToolButton) if not b.icon().isNull()),
+    "icons": sum(drawn(icon) for icon in icons if not icon.isNull()),
     "examples": sorted(examples()),
     "broken": installed().broken,
 }), flush=True)

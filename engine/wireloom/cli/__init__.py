@@ -12,8 +12,8 @@ from wireloom.errors import WireloomError, suggest
 DONE, FAILED, BAD_USE, STOPPED = 0, 1, 2, 130
 
 _BUILT_IN = (
-    "run", "check", "resume", "runs", "export", "import", "add", "nodes", "connections", "approve", "new",
-    "batch", "test", "serve", "mcp", "install", "doctor", "completion",
+    "run", "check", "resume", "runs", "export", "add", "new", "approve", "import", "batch", "test",
+    "serve", "mcp", "nodes", "connections", "install", "doctor", "completion",
 )  # fmt: skip
 _DEFAULT = "edit"
 
