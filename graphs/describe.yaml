@@ -18,6 +18,11 @@ nodes:
         Turn the request into the fewest steps that do all of it, as JSON.
         An llm's input and any {name} is an earlier step's id, or else something that the user gives.
         A step that gets a list runs once for each item. The types of step:
+      # Left free, a small model writes Python for what only a model can do.
+      only_for:
+        proc: >-
+          python proc code script function program count calculate compute sum total average add
+          multiply divide length sort reverse uppercase lowercase duplicates random date
       examples:
         - request: Ask a model to explain a term to a child
           steps:

@@ -14,7 +14,13 @@ from wireloom.signature import Hint, Json, Messages
 from wireloom.trust import as_drafted
 from wireloom.values import File
 from wireloom_nodes.authoring.assembly import Assembly, with_named_defaults
-from wireloom_nodes.authoring.offer import installed_types, matching, reply_schema, summary
+from wireloom_nodes.authoring.offer import (
+    installed_types,
+    matching,
+    reply_schema,
+    shares_a_word,
+    summary,
+)
 from wireloom_nodes.authoring.steps import steps_of, with_input
 
 _CATEGORY = "Drafting"
@@ -65,6 +71,7 @@ def draft_brief(
     graph: Json = None,
     folder: File | None = None,
     more_types: Annotated[int, Hint(minimum=0)] = 4,
+    only_for: dict[str, Any] | None = None,
 ) -> Brief:
     """Prepare a model to draft a graph from the installed nodes, or to change one.
 
@@ -76,6 +83,7 @@ def draft_brief(
         graph: The graph to change, as data. Leave it empty for a new one.
         folder: Where that graph's paths start.
         more_types: How many other types to offer, of those whose description fits the request.
+        only_for: For a type, words of which the request must have one, or it cannot be chosen.
 
     Returns:
         prompt: The request.
@@ -92,6 +100,8 @@ def draft_brief(
     usual = [name for name in shown if name in types]
     present = [one.type for one in before.nodes.values() if one.type in types]
     extra = matching(request, types, [*usual, *present])[:more_types]
+    cues = only_for or {}
+    allowed = [name for name in usual if name not in cues or shares_a_word(request, cues[name])]
     system = "\n".join([instructions.strip(), *(summary(name, types[name]) for name in usual)])
     messages = [{"role": "system", "content": system}]
     # Those of changes come last, so that a server can reuse its reading of all the others.
@@ -107,7 +117,7 @@ def draft_brief(
         prompt=_asked(request, [*map(with_input, steps_of(before, scope).values())], described),
         messages=messages,
         schema=reply_schema(
-            {name: types[name] for name in (*usual, *present, *extra)}, before.nodes
+            {name: types[name] for name in (*allowed, *present, *extra)}, before.nodes
         ),
     )
 

@@ -50,6 +50,10 @@ def _stems(text: str) -> set[str]:
     return {word.removesuffix("s")[:_STEM] for word in re.findall(r"[^\W_]{3,}", text.lower())}
 
 
+def shares_a_word(request: str, words: object) -> bool:
+    return not _stems(request).isdisjoint(_stems(str(words)))
+
+
 def _gist(name: str, signature: Signature) -> set[str]:
     return _stems(name.removeprefix(AGENT_PREFIX) + " " + signature.help.partition("\n\n")[0])
 
