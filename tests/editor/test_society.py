@@ -87,10 +87,10 @@ def test_a_draft_is_previewed_and_is_one_undo_step(open_editor, ollama):
     ollama.answer = lambda _: json.dumps({"steps": steps, "remove": []})
     editor = open_editor("nodes: {say: {type: template, with: {template: hi}}}", trusted=False)
     before = editor.graph
-    assert "Added: shout, post." in describe(editor, "Post it")
+    assert "Added: shout, post." in describe(editor, "Shout it in Python and post it")
     editor.click("Discard")
     assert editor.graph is before
-    describe(editor, "Post it")
+    describe(editor, "Shout it in Python and post it")
     editor.click("Accept")
     assert list(editor.graph.nodes) == ["say", "shout", "post"]
     assert editor.document.undo.count() == 1

@@ -172,3 +172,16 @@ def test_each_kind_of_server_when_refused_busy_or_broken(kind, request, dead_url
     assert answer(connection="up")["text"] == "at last"
     scripted.answer = lambda _: Status(500, "no memory")
     assert "(HTTP 500): no memory" in failure(connection="up")
+
+
+def test_a_kept_connection_that_the_server_drops_unanswered_is_no_failure(openai):
+    serve = openai.serve
+
+    def once_per_connection(request, handler):
+        if hasattr(handler, "streaming"):
+            raise ConnectionError
+        serve(request, handler)
+
+    openai.serve = once_per_connection
+    openai.say("Here.")
+    assert answer(connection="hosted")["text"] == "Here."

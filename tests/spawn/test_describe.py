@@ -164,7 +164,7 @@ def test_a_change_keeps_comments_and_waits_for_approval_if_it_reaches_out(ollama
 
 def test_faults_that_stay_are_reported(ollama):
     ollama.answer = lambda _: json.dumps({"steps": [{"id": "a", "type": "proc", "code": "x"}]})
-    done = cli("new", "Anything")
+    done = cli("new", "Anything in Python")
     assert (done.returncode, len(ollama.chats)) == (1, 3)
     assert "there is no function" in done.stderr
 

@@ -17,6 +17,10 @@ from wireloom_nodes.authoring.steps import CODE, INPUT, LLM, WHEN
 _TEXT: Schema = {"type": "string"}
 _ID: Schema = {"type": "string", "pattern": "^[a-z][a-z0-9_]{0,30}$"}
 _NAME: Schema = {"type": "string", "pattern": "^[A-Za-z][A-Za-z0-9_.]{0,40}$"}
+_CONDITION: Schema = {
+    "type": "string",
+    "pattern": "^[a-z][a-z0-9_.]{0,40}(!?=[A-Za-z0-9_ ]{1,40})?$",
+}
 _SCALARS = {INT: "integer", FLOAT: "number", BOOL: "boolean"}
 _LEFT_TO_THE_USER = ("model", "connection")
 _MOST_STEPS, _MOST_ITEMS, _MOST_SOURCES = 10, 8, 4
@@ -94,20 +98,21 @@ def _port_schema(port: Port) -> Schema:
     return _TEXT
 
 
-def _step_schema(name: str, signature: Signature, ids: Schema) -> Schema:
+def _step_schemas(name: str, signature: Signature, ids: Schema) -> list[Schema]:
     ports = {port.name: _port_schema(port) for port in signature.inputs.values()}
     needed = [port.name for port in signature.inputs.values() if port.required]
     if name == LLM:
         ports[INPUT] = {"type": "array", "items": _NAME, "maxItems": _MOST_SOURCES}
-        needed.append(INPUT)
-    step = object_of({"id": ids, "type": one_of([name]), **ports, WHEN: _TEXT})
-    return step | {"required": ["id", "type", *needed]}
+    step = object_of({"id": ids, "type": one_of([name]), **ports, WHEN: _CONDITION})
+    # A grammar writes the required keys first, so the instruction must be one of them.
+    ways = [["prompt", INPUT], ["system", INPUT]] if name == LLM else [needed]
+    return [step | {"required": ["id", "type", *way]} for way in ways]
 
 
 def reply_schema(types: Mapping[str, Signature], existing: Collection[str]) -> Schema:
     odd = [name for name in existing if not re.fullmatch(_ID["pattern"], name)]
     ids = {"anyOf": [_ID, one_of(odd)]} if odd else _ID
-    step = {"anyOf": [_step_schema(name, one, ids) for name, one in types.items()]}
+    step = {"anyOf": [way for name, one in types.items() for way in _step_schemas(name, one, ids)]}
     steps: dict[str, Any] = {"type": "array", "items": step, "maxItems": _MOST_STEPS}
     if not existing:
         return object_of({"steps": steps | {"minItems": 1}})

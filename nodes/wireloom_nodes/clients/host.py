@@ -12,6 +12,7 @@ import urllib.request
 from collections.abc import AsyncGenerator, Awaitable, Iterator, Mapping
 from contextlib import aclosing, contextmanager
 from email.utils import parsedate_to_datetime
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -23,6 +24,8 @@ from wireloom_nodes.clients.address import is_loopback
 
 _ERROR_BYTES = 64 * 1024
 _SHOWN_CHARACTERS = 400
+# A connection that was dead already fails at once. Later, the server died at work.
+_STALE_SECONDS = 2
 _NOT_REACHED = (
     aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError,
 )  # fmt: skip
@@ -34,6 +37,14 @@ def _certificates() -> ssl.SSLContext:
     import httpx
 
     return httpx.create_ssl_context()
+
+
+async def _note_reuse(_: object, context: SimpleNamespace, __: object) -> None:
+    context.trace_request_ctx.reused = True
+
+
+_REUSE = aiohttp.TraceConfig()
+_REUSE.on_connection_reuseconn.append(_note_reuse)
 
 
 class HostDown(NodeError):
@@ -126,6 +137,7 @@ class Host:
                 limit=0, keepalive_timeout=2, ssl=_certificates() if secure else True
             ),
             timeout=aiohttp.ClientTimeout(connect=self._limits.connect_seconds),
+            trace_configs=[_REUSE],
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=proxy and (proxy if "://" in proxy else f"http://{proxy}"),
         )
@@ -207,7 +219,21 @@ class Host:
             )
         return self.refused(said, response.status, _retry_after(response.headers))
 
-    def _request(self, path: str, body: Any) -> Awaitable[aiohttp.ClientResponse]:
+    async def _request(self, path: str, body: Any) -> aiohttp.ClientResponse:
+        """llama.cpp hangs up after a stream without saying so, while we may be asking again."""
+        dropped, began = None, time.monotonic()
+        while True:
+            line = SimpleNamespace(reused=False)
+            try:
+                return await self._send(path, body, line)
+            except _NOT_REACHED as error:
+                raise dropped or error from None
+            except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError) as error:
+                if not line.reused or time.monotonic() - began > _STALE_SECONDS:
+                    raise
+                dropped = error
+
+    def _send(self, path: str, body: Any, line: Any) -> Awaitable[aiohttp.ClientResponse]:
         """A GET if there is no body."""
         session = self._session = self._session or self._open()
         headers = self.authorization()
@@ -220,7 +246,9 @@ class Host:
             data = io.BytesIO(json.dumps(body, default=self._dialect.encode).encode())
             headers["Content-Type"] = "application/json"
         method, url = "GET" if body is None else "POST", self.url + path
-        return session.request(method, url, data=data, headers=headers, allow_redirects=False)
+        return session.request(
+            method, url, data=data, headers=headers, allow_redirects=False, trace_request_ctx=line
+        )
 
     async def _chunks(self, path: str, body: Any, patience: str) -> AsyncGenerator[bytes, None]:
         """`patience` names the limit on the wait for the first bytes."""
