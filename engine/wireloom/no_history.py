@@ -16,7 +16,7 @@ class NoHistory:
     def add(self, entry: Entry) -> Any:
         return entry.value
 
-    def written(self) -> Awaitable[None]:
+    def written(self, alone: bool = False) -> Awaitable[None]:
         done = asyncio.get_running_loop().create_future()
         done.set_result(None)
         return done

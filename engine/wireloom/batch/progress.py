@@ -215,5 +215,5 @@ class RowLedger(NoHistory):
             self._commits.progress.add_step(self._key, entry)
         return entry.value
 
-    def written(self) -> "asyncio.Future[None]":
+    def written(self, alone: bool = False) -> "asyncio.Future[None]":
         return self._commits.written()

@@ -5,16 +5,16 @@ import asyncio
 
 class Activity:
     def __init__(self) -> None:
-        self._steps = self._waiting = 0
+        self.steps = self._waiting = 0
 
     def count(self, steps: int = 0, waiting: int = 0) -> None:
         """Change the number of steps under way, and of those among them that are waiting."""
-        self._steps += steps
+        self.steps += steps
         self._waiting += waiting
 
     @property
     def idle(self) -> bool:
-        return self._waiting > 0 and self._waiting >= self._steps
+        return self._waiting > 0 and self._waiting >= self.steps
 
 
 class Clock(Activity):

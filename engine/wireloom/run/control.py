@@ -268,11 +268,12 @@ class Controlled:
         self, frame: Frame, given: Mapping[str, Any], carried: Outputs
     ) -> Awaitable[Outputs]:
         self._raise_errors()
-        return (
-            self._repeat(frame, given)
-            if self.control.repeat
-            else self._tries(frame, given, carried)
-        )
+        if self.control.repeat:
+            return self._repeat(frame, given)
+        if self.control.retry or self.control.timeout:
+            return self._tries(frame, given, carried)
+        arguments = bind(self.node, given, self.folder, carried)
+        return self.perform(self.node, frame, arguments, self.folder)
 
     async def _repeat(self, frame: Frame, given: Mapping[str, Any]) -> Outputs:
         assert self.control.repeat

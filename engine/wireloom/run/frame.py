@@ -51,7 +51,7 @@ class Frame:
 
     `calls` counts the model calls of the innermost item, else of the top-level node. `window` is
     how many items an `each` here may have in flight. Within a call, `alias` pairs its address with
-    the place of the called node in the graph.
+    the place of the called node in the graph. The first of the `clocks` is the whole run's.
     """
 
     run: Shared

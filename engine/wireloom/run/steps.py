@@ -127,7 +127,7 @@ class RunningStep:
             for slots in self._held:
                 slots.release()
             frame.count(steps=-1)
-        await run.journal.written()
+        await run.journal.written(alone=not frame.clocks[0].steps)
         return cast(T, value)
 
     def _may_reuse(self) -> bool:
@@ -162,7 +162,7 @@ class RunningStep:
     def begin_effect(self) -> Awaitable[None]:
         self._begun = True
         self._run.journal.add(Entry(self._key, "begun"))
-        return self._run.journal.written()
+        return self._run.journal.written(alone=self._frame.clocks[0].steps == 1)
 
     def call(self, call: Call, arguments: Mapping[str, Any]) -> Awaitable[dict[str, Any]]:
         assert self._caller

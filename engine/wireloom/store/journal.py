@@ -209,10 +209,15 @@ class Journal:
             return self._codec.loads(text)[3]
         return entry.value
 
-    def written(self) -> "asyncio.Future[None]":
-        """Done once what was just added is on disk. Steps that end together share a commit."""
-        self._waiters.append(self._loop.create_future())
-        return self._waiters[-1]
+    def written(self, alone: bool = False) -> "asyncio.Future[None]":
+        """Done once what was just added is on disk.
+
+        Steps that end together share a commit. One that is `alone` need not wait for others.
+        """
+        self._waiters.append(waiter := self._loop.create_future())
+        if alone:
+            self._flush_entries()
+        return waiter
 
     def _insert(self, table: str, batch: str) -> None:
         self._store.execute(f"INSERT INTO {table} VALUES (?, ?)", self._next_row, mask(batch))

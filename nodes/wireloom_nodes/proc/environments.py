@@ -30,20 +30,19 @@ class Environments:
     def __init__(self) -> None:
         self._locks: dict[Path, asyncio.Lock] = {}
         self._failed: dict[Path, tuple[float, NodeError]] = {}
-        self._ready: dict[tuple[str, float], str | None] = {}
+        self._ready: dict[tuple[str, float], str] = {}
 
-    async def interpreter(self, metadata: str, run: Context) -> str | None:
-        """None if the engine's own Python will do."""
+    async def interpreter(self, metadata: str, run: Context) -> str:
         if (metadata, run.began) not in self._ready:
             python = await self._prepare(metadata, run)
             self._ready = {key: path for key, path in self._ready.items() if key[1] == run.began}
             self._ready[metadata, run.began] = python
         return self._ready[metadata, run.began]
 
-    async def _prepare(self, metadata: str, run: Context) -> str | None:
+    async def _prepare(self, metadata: str, run: Context) -> str:
         base, packages = _requirements(metadata)
         if base == sys.executable and not packages:
-            return None
+            return base
         name = hashlib.sha256(repr((base, sys.version, metadata)).encode()).hexdigest()[:16]
         folder = make_home() / "environments" / name
         python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")

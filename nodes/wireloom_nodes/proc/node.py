@@ -1,5 +1,6 @@
 """The `proc` node."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ from wireloom.graph import Node
 from wireloom.pack import Code, Context, Need, Step, node
 from wireloom.trust import is_caged
 from wireloom.values import holds_call
+from wireloom_nodes.proc.line import Job
 from wireloom_nodes.proc.pool import Pool
 from wireloom_nodes.proc.source import Source, read_ports, read_source
 from wireloom_nodes.sandbox import Guest, call_function
@@ -59,11 +61,10 @@ async def proc(run: Context, /, **inputs: Any) -> Any:
     calling = holds_call(inputs)
 
     async def work(step: Step) -> Any:
-        python = await pool.interpreter(source.metadata, run) if source.metadata else None
-        await step.take(pool.slots(run, calling))
-        await step.begin_effect()
+        python = await pool.interpreter(source.metadata, run) if source.metadata else sys.executable
+        line = pool.line_for_callers(run.depth) if calling else pool.line
         try:
-            succeeded, value = await pool.call(python, run, call, step if calling else None)
+            succeeded, value = await line.call(Job(run, step, python, call, calling))
         except WorkerDied as error:
             remedy = "Look for a crashing library or a call to os._exit in its code."
             raise NodeError(f"{error} {remedy}", error.detail) from None

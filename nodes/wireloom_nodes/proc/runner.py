@@ -1,5 +1,6 @@
 """The worker script that calls procs. It may run where only the standard library is installed."""
 
+import contextlib
 import importlib.util
 import inspect
 import linecache
@@ -198,28 +199,30 @@ class Requests:
 _runner = Runner()
 
 
-def handle(request: list[Any], send: "Channel") -> tuple[bool, Any]:
-    if not request.pop():
-        return _handle(*request)
-    requests = conversion.Callee.request = Requests(send)
-    try:
-        return _handle(*request)
-    finally:
-        requests.close()
-
-
-def _handle(
-    code: str,
-    function: str,
-    inputs: dict[str, Any],
-    run: float,
-    folder: str,
-    file: str | None,
-    variables: dict[str, str] | None,
-) -> tuple[bool, Any]:
+def handle(request: list[Any], send: "Channel") -> tuple[bool, Any] | None:
+    """Sends each result but the last, which is the reply. None if the rest were taken back."""
+    (*calls, last), variables, calling, tickets = request
     if variables is not None:
         os.environ.clear()
         os.environ.update(variables)
+    if calling:
+        requests = conversion.Callee.request = Requests(send)
+        with contextlib.closing(requests):
+            return _call(*last)
+    for call in calls:
+        result = _call(*call)
+        sys.stdout.flush()
+        send("result", result)
+        try:
+            os.read(tickets, 1)
+        except BlockingIOError:
+            return None
+    return _call(*last)
+
+
+def _call(
+    code: str, function: str, inputs: dict[str, Any], run: float, folder: str, file: str | None
+) -> tuple[bool, Any]:
     try:
         _runner.enter(run, folder)
         return True, _runner.call(_runner.load(code, function, file), inputs)

@@ -7,7 +7,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -57,15 +57,19 @@ class Worker(asyncio.SubprocessProtocol):
 
     @classmethod
     async def start(
-        cls, script: Path, python: str = sys.executable, env: Mapping[str, str] | None = None
+        cls,
+        script: Path,
+        python: str = sys.executable,
+        env: Mapping[str, str] | None = None,
+        shared: Sequence[int] = (),
     ) -> Self:
-        """`env` is added to the engine's environment."""
+        """`env` is added to the engine's. Except on Windows, it inherits the `shared` pipes."""
         worker, options, watched = cls(), dict[str, Any](), os.getpid()
         if sys.platform == "win32":
             options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
         else:
             watched, worker._lifeline = os.pipe()
-            options = {"pass_fds": [watched], "start_new_session": True}
+            options = {"pass_fds": [watched, *shared], "start_new_session": True}
         arguments = ["-P", "-X", "utf8", str(_CHILD), wireloom.__file__, str(script), str(watched)]
         try:
             await worker._loop.subprocess_exec(
