@@ -104,6 +104,16 @@ def test_the_slips_of_a_small_model_are_put_right():
     assert graph["outputs"] == {"save": "save.file"}
 
 
+def test_a_step_that_names_its_own_speaker_gets_an_input_and_no_cycle():
+    steps = [
+        {"id": "guide", "type": "llm", "system": "You are a guide.", "input": []},
+        {"id": "talk", "type": "chat", "prompt": "{guide}", "speakers": ["guide"]},
+    ]
+    drafted = draft_graph.function({"steps": steps}, request="Talk")
+    assert drafted["ok"]
+    assert drafted["graph"]["nodes"]["talk"]["from"]["prompt"] == "inputs.guide"
+
+
 def test_other_types_and_library_agents_are_offered_when_the_request_fits_them():
     agent = "help: Writes a sonnet.\nnodes: {t: {type: template, with: {template: hi}}}"
     assert cli("add", write(agent, "bard.yaml")).returncode == 0

@@ -33,6 +33,10 @@ def _identifier(text: object) -> str:
     return name or "step"
 
 
+def _takes_calls(ports: Mapping[str, Port], name: str) -> bool:
+    return name in ports and is_call(ports[name].type)
+
+
 def _ordered(steps: Sequence[Step]) -> list[Step]:
     """Each after those that it mentions. Where that cannot be, as the model wrote them."""
     places = {str(step["id"]): index for index, step in enumerate(steps)}
@@ -56,6 +60,7 @@ class Assembly:
         self._names = {name: name for name in graph.nodes}
         self._written: list[str] = []
         self._mentioned: set[str] = set()
+        self._calls: set[tuple[str, str]] = set()
         self._unused: tuple[str, str] | None = None
 
     def apply(self, steps: Sequence[Step], removed: Collection[str]) -> Graph:
@@ -115,7 +120,7 @@ class Assembly:
         if kind and kind.code:
             given = self._parameters(given, ports, {*values, *wires})
         condition, each = given.pop(WHEN, ""), {*keys.get("each", ())}
-        for port, value in given.items():
+        for port, value in sorted(given.items(), key=lambda one: not _takes_calls(ports, one[0])):
             values.pop(port, None)
             wires.pop(port, None)
             each.discard(port)
@@ -159,6 +164,7 @@ class Assembly:
         if is_call(port.type):
             named = [one for item in items for one in re.findall(r"[\w-]+", str(item))]
             calls = [Ref(self._names.get(one, one), CALL_PORT) for one in named if one != CALL_PORT]
+            self._calls |= {(name, call.node) for call in calls}
             wires[port.name] = calls if port.type.item or not calls else calls[0]
             return set()
         if all(isinstance(item, str) and MENTION.fullmatch(item.strip()) for item in items):
@@ -197,7 +203,8 @@ class Assembly:
     def _resolve(self, ref: Ref, user: str, wanted: Type) -> Ref:
         path = (ref.port, *ref.path) if ref.port else ()
         name = self._names.get(ref.node) or self._meant(ref, wanted)
-        if name and name != user:
+        # A caller cannot also wait for its callee's result, so that name must mean an input.
+        if name and name != user and (user, name) not in self._calls:
             outputs, result = self._describe(name).ports.outputs, self._result(name)
             if ref.port in outputs:
                 return ref._replace(node=name)

@@ -21,6 +21,10 @@ _KEPT_BY_ALL_SERVERS = (
 Replied = dict[str, Any]
 
 
+class StillThinking(NodeError):
+    """The reply ended before the model's answer began."""
+
+
 async def model_step(
     run: Context,
     question: Question,
@@ -105,4 +109,4 @@ def _require_whole(reply: Reply, model: str, question: Question) -> None:
         raise NodeError(f"'{model}' did not finish its answer. The reason given: {reply.ending}.")
     if reply.thinking and not reply.text.strip() and not question.tools:
         remedy = "Raise max_tokens." if reply.ending == "length" else "Set `retry` on the node."
-        raise NodeError(f"'{model}' ended while still thinking, with no answer. {remedy}")
+        raise StillThinking(f"'{model}' ended while still thinking, with no answer. {remedy}")

@@ -12,6 +12,7 @@ from wireloom.values import Table, to_text
 from wireloom_nodes.clients.chat import Message
 from wireloom_nodes.llm.asker import Asker
 from wireloom_nodes.llm.choice import choose
+from wireloom_nodes.llm.step import StillThinking
 from wireloom_nodes.llm.structured import read_data
 from wireloom_nodes.sql.address import Database
 from wireloom_nodes.sql.engines import QueryError, with_session
@@ -168,9 +169,9 @@ async def write_query(
         asked = [*prompt, *retort] if answering else prompt
         try:
             reply = await asker.reply(asked, schema)
-        except NodeError as error:
+        except StillThinking:
             # A small model can repeat itself for minutes, so only one that thinks gets much room.
-            if room == _ROOM_TO_THINK or "still thinking" not in str(error):
+            if room == _ROOM_TO_THINK:
                 raise
             asker = Asker(run, model, connection, temperature, seed, _ROOM_TO_THINK, options)
             reply = await asker.reply(asked, schema)
