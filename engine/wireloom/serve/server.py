@@ -3,6 +3,7 @@
 import contextlib
 import hmac
 import socket
+import sys
 from collections.abc import Mapping
 
 import uvicorn
@@ -86,12 +87,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 def _allow_files(wanted: int) -> None:
     """A run holds a socket and a lock, and macOS allows a process 256 of those at first."""
-    with contextlib.suppress(ImportError, ValueError):
+    if sys.platform != "win32":
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 <= soft < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard % 2**31), hard))
+            with contextlib.suppress(ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard % 2**31), hard))
 
 
 class _Server(uvicorn.Server):

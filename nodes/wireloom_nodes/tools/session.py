@@ -38,7 +38,7 @@ class Session:
         self._server, self._limits = server, limits
         where = " ".join(server.words) if isinstance(server, Program) else address_of(server)
         self._name = f"the MCP server '{mask(where)}'"
-        self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
+        self._log: Any = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115
         self._status, self._last_words = 0, ""
         self._client: asyncio.Future[mcp.Client] = asyncio.get_running_loop().create_future()
         self._leaving = asyncio.Event()

@@ -28,7 +28,7 @@ class WorkerDied(NodeError):
 def _exit_reason(code: int) -> str:
     if code >= 0:
         return f"exited with code {code}"
-    if code == -signal.SIGKILL:
+    if sys.platform != "win32" and code == -signal.SIGKILL:
         return "was killed, perhaps for using too much memory"
     return f"crashed ({signal.strsignal(-code)})"
 
