@@ -70,8 +70,8 @@ JOBS = {
     "random": ("a random DAG of 1,000 procs", engine.procs(dict(engine.shapes(1000))["random"])),
     "nested": ("agents 30 deep", nested(30)),
     "large": ("10 MB through 10 procs", large(10)),
-    "items": ("5,000 items through a proc", items(5000)),
-    "stream": ("a stream of 20,000 tokens", stream(20_000)),
+    "items": ("1,000 items through a proc", items(1000)),
+    "stream": ("a stream of 5,000 tokens", stream(5000)),
 }
 
 

@@ -69,8 +69,8 @@ with tempfile.TemporaryDirectory() as folder:
         "one": chain(changed(lambda n: n + 1)),
         "nested": nested(30),
         "large": large(10),
-        "items": items(5000),
-        "stream": stream(20_000),
+        "items": items(1000),
+        "stream": stream(5000),
     }
     runs = {name: runner(graph, folder) for name, graph in graphs.items()}
     runs["random"] = engine_peers.langgraph(json.load(sys.stdin), folder)()
