@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
-ROW = re.compile(r"^\| ([^|]+) \|[^|]+\|[^|]+\| ([\d.]+) \| ([\d.]+) \|", re.M)
+ROW = re.compile(r"^\| ([^|]+) \|[^|]+\|[^|]+\| ([\d.]+) \| ([\d.]+) \|[^|]*\|$", re.M)
 
 rows = ROW.findall((DOCS / "speed.md").read_text("utf-8"))[::-1]
 names = [name.replace("`", "") for name, _, _ in rows]
