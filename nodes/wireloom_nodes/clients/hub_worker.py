@@ -1,7 +1,6 @@
 """The process that downloads a model: only the files that running it needs."""
 
 import shutil
-import time
 from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
@@ -12,6 +11,7 @@ from huggingface_hub.utils.tqdm import tqdm
 
 Send = Callable[[str, Any], None]
 
+_BYTES_PER_REPORT = 1_000_000
 # In this order, so that a model with all its weights has everything else too.
 NEEDED = (
     "config.json",
@@ -51,9 +51,9 @@ def _fetch(name: str, files: list[str], send: Send) -> dict[str, str]:
         def update(self, n: float | None = 1) -> None:
             nonlocal told
             self.n += n or 0
-            if time.monotonic() - told > 0.1:
-                told = time.monotonic()
-                send("progress", [min(done + self.n, total), total])
+            if done + self.n - told >= _BYTES_PER_REPORT:
+                told = done + self.n
+                send("progress", [min(told, total), total])
 
     for file, size in sizes.items():
         path = hf_hub_download(name, file, tqdm_class=Bar)
