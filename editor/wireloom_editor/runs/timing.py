@@ -3,7 +3,7 @@
 
 def duration(seconds: float) -> str:
     if seconds < 0.9995:
-        return f"{max(seconds * 1000, 1):.0f} ms" if seconds else "0"
+        return f"{seconds * 1000:.0f} ms"
     if seconds < 60:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(int(seconds), 60)

@@ -165,7 +165,7 @@ class _Scale(QWidget):
                 write(painter, cell, title, "faint", RIGHT)
             for tick in _ticks(span, track.width()):
                 x = round(track.left() + tick / span * track.width())
-                text = duration(tick).removesuffix(" 0 s") if tick else "0"
+                text = duration(tick).removesuffix(" 00 s") if tick else "0"
                 write(painter, QRect(x, 0, 80, rect.height()), text, "faint")
             for x, height, ink, word in (
                 (27, 8, "success", "working"),
