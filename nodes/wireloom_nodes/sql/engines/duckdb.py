@@ -66,13 +66,5 @@ class DuckDB(Session):
             with suppress(duckdb.Error):
                 self._link.interrupt()
 
-    def commit(self) -> None:
-        assert self._link
-        self._link.commit()
-
-    def close(self) -> None:
-        if self._link:
-            self._link.close()
-
 
 SESSION = DuckDB

@@ -83,13 +83,5 @@ class Postgres(Session):
             with suppress(psycopg.Error):
                 self._link.cancel_safe(timeout=1)
 
-    def commit(self) -> None:
-        assert self._link
-        self._link.commit()
-
-    def close(self) -> None:
-        if self._link:
-            self._link.close()
-
 
 SESSION = Postgres

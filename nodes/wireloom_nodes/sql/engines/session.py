@@ -62,6 +62,7 @@ class Session(ABC):
     """Made on one thread and used on another. Only `stop` may be called while it works."""
 
     errors: ClassVar[tuple[type[Exception], ...]]
+    _link: Any  # the DB-API connection, which each engine declares with its own type
 
     def __init__(self, database: Database, limits: Limits, write: bool) -> None:
         self.database, self.limits, self.write = database, limits, write
@@ -80,11 +81,13 @@ class Session(ABC):
     @abstractmethod
     def interrupt(self) -> None: ...
 
-    @abstractmethod
-    def commit(self) -> None: ...
+    def commit(self) -> None:
+        assert self._link
+        self._link.commit()
 
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
 
     def perform(self, work: Callable[["Session"], T]) -> T:
         """Connect, work and close. Only work that ends well is committed."""

@@ -61,13 +61,5 @@ class SQLite(Session):
     def interrupt(self) -> None:
         """The progress handler sees `stopped`."""
 
-    def commit(self) -> None:
-        assert self._link
-        self._link.commit()
-
-    def close(self) -> None:
-        if self._link:
-            self._link.close()
-
 
 SESSION = SQLite
